@@ -1,0 +1,93 @@
+package receipt
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+)
+
+//go:embed protected.txt
+var protectedList string
+
+// GitName is the name of git's folder, or of the file that points to it.
+const GitName = ".git"
+
+// protectedRule is one line of protected.txt.
+type protectedRule struct {
+	inGit bool
+	names []Glob
+}
+
+var protectedRules = sync.OnceValue(func() []protectedRule {
+	var rules []protectedRule
+	for line := range strings.Lines(protectedList) {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		var rule protectedRule
+		line, rule.inGit = strings.CutPrefix(line, "{git}/")
+		for name := range strings.SplitSeq(line, "/") {
+			rule.names = append(rule.names, Glob(name))
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+})
+
+// Protection says whether a path is protected, and by which rules.
+type Protection []int
+
+// ProtectionOf returns the rules that protect p, of whose leading folders
+// sourceDepth held source. A file or symlink also counts where a protected
+// path would need a folder, since it could redirect that path.
+func ProtectionOf(p Path, sourceDepth int, isFolder bool) Protection {
+	names := Path(strings.ToLower(string(p))).Names()
+	var protection Protection
+	for anchor := range min(sourceDepth+1, len(names)) {
+		for i, rule := range protectedRules() {
+			if rule.matches(names[anchor:], isFolder) {
+				protection = append(protection, i)
+			}
+		}
+	}
+	return protection
+}
+
+// NamedBy reports whether the text of g itself spells out one of the protected names.
+func (p Protection) NamedBy(g Glob) bool {
+	spelled := ProtectionOf(Path(g), len(g), false)
+	return slices.ContainsFunc(p, func(rule int) bool { return slices.Contains(spelled, rule) })
+}
+
+func (r protectedRule) matches(names []string, isFolder bool) bool {
+	if !r.inGit {
+		return r.matchesAt(names, isFolder)
+	}
+	if names[0] != GitName {
+		return false
+	}
+	inside := names[1:]
+	if len(inside) == 0 || (inside[0] != "modules" && inside[0] != "worktrees") {
+		return r.matchesAt(inside, isFolder)
+	}
+	// A submodule's name may hold slashes, so its git folder can start at any depth.
+	for start := 2; start < len(inside); start++ {
+		if r.matchesAt(inside[start:], isFolder) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r protectedRule) matchesAt(names []string, isFolder bool) bool {
+	for i, pattern := range r.names {
+		if i == len(names) {
+			return !isFolder
+		}
+		if names[i] != string(pattern) && (strings.IndexByte(string(pattern), '*') < 0 || !pattern.Matches(names[i])) {
+			return false
+		}
+	}
+	return true
+}
