@@ -27,3 +27,5 @@ $(TOOLS)/golangci-lint:
 
 $(TOOLS)/in-toto-golang:
 	GOBIN=$(TOOLS) $(GO) install github.com/in-toto/in-toto-golang@v0.11.0
+
+-include .make/*.mk
