@@ -1,40 +1,43 @@
 package receipt
 
 import (
-	"crypto/ed25519"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-
-	"golang.org/x/crypto/ssh"
-
-	"github.com/bailiff/bailiff/receipt/text"
+	"time"
 )
 
 // Anchor is a reader's decision to trust one key in one role.
 type Anchor struct {
-	Role    Role
-	Key     PublicKey
-	Comment string
+	Role Role
+	Key  PublicKey
+	// Name is what a witness calls itself in its cosignatures. Other roles have none.
+	Name string
+	// Operator marks a sensor that runs under an account the enforcer does not control.
+	Operator bool
+	// Revoked voids all that the key ever signed, since a thief can sign any date.
+	Revoked bool
+	// The key speaks from ValidAfter up to ValidBefore. A zero time sets no bound.
+	ValidAfter, ValidBefore time.Time
+	Comment                 string
 }
 
-// String returns the anchor as a line of an anchors file.
-func (a Anchor) String() string {
-	return strings.TrimSpace(fmt.Sprintf("%s %s %s", a.Role, a.Key, text.Line(a.Comment)))
-}
+// Why Check refused a key.
+var (
+	ErrUnknownKey   = errors.New("not among the anchors")
+	ErrRevoked      = errors.New("revoked")
+	ErrNotValidThen = errors.New("not valid")
+)
 
 // Anchors is the set of keys that a reader trusts. A nil *Anchors is a reader who named none.
 type Anchors struct {
-	byKey map[PublicKey]Anchor
+	list  []Anchor
+	index map[PublicKey]int
 }
-
-const maxAnchorsBytes = 16 << 20
 
 // NewAnchors returns the set of the given anchors.
 func NewAnchors(anchors ...Anchor) (*Anchors, error) {
-	set := &Anchors{byKey: map[PublicKey]Anchor{}}
+	set := &Anchors{index: map[PublicKey]int{}}
 	for _, anchor := range anchors {
 		if err := set.add(anchor); err != nil {
 			return nil, err
@@ -43,70 +46,84 @@ func NewAnchors(anchors ...Anchor) (*Anchors, error) {
 	return set, nil
 }
 
+// add keeps the strictest reading of a repeated key, so that a stale export
+// joined to a newer one cannot undo a revocation.
 func (a *Anchors) add(anchor Anchor) error {
-	if earlier, listed := a.byKey[anchor.Key]; listed && earlier.Role != anchor.Role {
-		return fmt.Errorf("the %s key is also the %s key; each role needs a key of its own", anchor.Role, earlier.Role)
+	i, listed := a.index[anchor.Key]
+	if !listed {
+		a.index[anchor.Key] = len(a.list)
+		a.list = append(a.list, anchor)
+		return nil
 	}
-	a.byKey[anchor.Key] = anchor
+	kept := &a.list[i]
+	if kept.Role != anchor.Role {
+		return fmt.Errorf("the %s key is also the %s key; each role needs a key of its own", anchor.Role, kept.Role)
+	}
+	kept.Operator = kept.Operator && anchor.Operator
+	kept.Revoked = kept.Revoked || anchor.Revoked
+	if anchor.ValidAfter.After(kept.ValidAfter) {
+		kept.ValidAfter = anchor.ValidAfter
+	}
+	if kept.ValidBefore.IsZero() || (!anchor.ValidBefore.IsZero() && anchor.ValidBefore.Before(kept.ValidBefore)) {
+		kept.ValidBefore = anchor.ValidBefore
+	}
 	return nil
 }
 
-// Trusts reports whether key may speak for role.
-func (a *Anchors) Trusts(role Role, key PublicKey) bool {
-	return a != nil && a.byKey[key].Role == role
+// Check returns the anchor by which key speaks for role at the given time.
+// Its error wraps ErrUnknownKey, ErrRevoked or ErrNotValidThen.
+func (a *Anchors) Check(role Role, key PublicKey, at Time) (Anchor, error) {
+	anchor, listed := a.Find(key)
+	var cause error
+	switch when := at.UTC(); {
+	case !listed:
+		cause = ErrUnknownKey
+	case anchor.Role != role:
+		cause = fmt.Errorf("%w in that role, only as %s", ErrUnknownKey, anchor.Role)
+	case anchor.Revoked:
+		cause = ErrRevoked
+	case when.Before(anchor.ValidAfter):
+		cause = fmt.Errorf("%w at %s, only from %s", ErrNotValidThen, when.Format(time.RFC3339), stamp(anchor.ValidAfter))
+	case !anchor.ValidBefore.IsZero() && !when.Before(anchor.ValidBefore):
+		cause = fmt.Errorf("%w at %s, only before %s", ErrNotValidThen, when.Format(time.RFC3339), stamp(anchor.ValidBefore))
+	default:
+		return anchor, nil
+	}
+	return Anchor{}, fmt.Errorf("the %s key %s is %w", role, key.Fingerprint(), cause)
 }
 
-// LoadAnchors reads an anchors file.
-func LoadAnchors(file string) (*Anchors, error) {
-	content, err := text.ReadFile(file, maxAnchorsBytes)
-	if err != nil {
-		return nil, fmt.Errorf("anchors: %w", err)
+// Find returns what the anchors say of key. Only Check decides whether to trust it.
+func (a *Anchors) Find(key PublicKey) (Anchor, bool) {
+	if a == nil {
+		return Anchor{}, false
 	}
-	anchors, err := ParseAnchors(content)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+	i, listed := a.index[key]
+	if !listed {
+		return Anchor{}, false
 	}
-	return anchors, nil
+	return a.list[i], true
 }
 
-// ParseAnchors reads lines of the form "ROLE ssh-ed25519 KEY [comment]".
-// Blank lines, and lines that start with #, are skipped.
-func ParseAnchors(content string) (*Anchors, error) {
-	set := &Anchors{byKey: map[PublicKey]Anchor{}}
-	for i, line := range strings.Split(content, "\n") {
-		// Files joined with cat keep their byte-order marks.
-		fields := strings.Fields(strings.TrimPrefix(line, "\ufeff"))
-		if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
-			continue
-		}
-		anchor, err := parseAnchor(fields)
-		if err == nil {
-			err = set.add(anchor)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", i+1, err)
+// InRole returns the anchors of one role in the order given, revoked and expired ones too.
+func (a *Anchors) InRole(role Role) []Anchor {
+	if a == nil {
+		return nil
+	}
+	var found []Anchor
+	for _, anchor := range a.list {
+		if anchor.Role == role {
+			found = append(found, anchor)
 		}
 	}
-	if len(set.byKey) == 0 {
-		return nil, errors.New("it holds no keys; write it with `bailiff keys export` on the machine that runs the builds")
-	}
-	return set, nil
+	return found
 }
 
-func parseAnchor(fields []string) (Anchor, error) {
-	const form = "a line is ROLE ssh-ed25519 KEY [comment], as `bailiff keys export` prints it"
-	role := Role(strings.ToUpper(fields[0]))
-	if !slices.Contains(Roles(), role) {
-		return Anchor{}, fmt.Errorf("%.40q is not one of the roles %s; %s", fields[0], Roles(), form)
+// All returns every anchor, in the order given.
+func (a *Anchors) All() []Anchor {
+	if a == nil {
+		return nil
 	}
-	if len(fields) < 3 || !strings.EqualFold(fields[1], ssh.KeyAlgoED25519) {
-		return Anchor{}, fmt.Errorf("no ssh-ed25519 key follows the role; %s", form)
-	}
-	wire, decodeErr := base64.StdEncoding.DecodeString(fields[2])
-	key, parseErr := ssh.ParsePublicKey(wire)
-	if decodeErr != nil || parseErr != nil || key.Type() != ssh.KeyAlgoED25519 {
-		return Anchor{}, fmt.Errorf("the key is cut short or damaged; %s", form)
-	}
-	public := PublicKey(wire[len(wire)-ed25519.PublicKeySize:])
-	return Anchor{Role: role, Key: public, Comment: strings.Join(fields[3:], " ")}, nil
+	return slices.Clone(a.list)
 }
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }

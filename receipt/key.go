@@ -26,6 +26,9 @@ const (
 	RoleInotify  Role = "INOTIFY"
 	RoleExec     Role = "EXEC"
 	RoleNetwork  Role = "NETWORK"
+	// RoleLog signs a transparency log's checkpoints, and RoleWitness cosigns them.
+	RoleLog     Role = "LOG"
+	RoleWitness Role = "WITNESS"
 )
 
 // SensorRoles lists the methods of observation.
@@ -33,6 +36,9 @@ func SensorRoles() []Role { return []Role{RoleTreeDiff, RoleInotify, RoleExec, R
 
 // Roles lists the enforcer's role and the sensors'.
 func Roles() []Role { return append([]Role{RoleEnforcer}, SensorRoles()...) }
+
+// OwnRoles lists the roles whose keys bailiff makes: all but the witness's.
+func OwnRoles() []Role { return append(Roles(), RoleLog) }
 
 // IsSensor reports whether r is a method of observation.
 func (r Role) IsSensor() bool { return slices.Contains(SensorRoles(), r) }
@@ -78,24 +84,48 @@ func KeyFile(folder string, role Role) string {
 
 const maxKeyFileBytes = 64 << 10
 
-// LoadKey reads an unencrypted OpenSSH Ed25519 private key that only its owner can read.
+// LoadKey is ReadKey for a file that only its owner can read.
 func LoadKey(file string) (PrivateKey, error) {
-	content, err := text.ReadFile(file, maxKeyFileBytes)
+	key, err := ReadKey(file)
 	if err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(file); err != nil || info.Mode().Perm()&0o077 != 0 {
 		return nil, fmt.Errorf("key %s is open to other users; run chmod 600 on it", file)
 	}
-	parsed, err := ssh.ParseRawPrivateKey([]byte(content))
-	key, isEd25519 := parsed.(*ed25519.PrivateKey)
-	if err == nil && !isEd25519 {
-		err = errors.New("not an Ed25519 key")
-	}
+	return key, nil
+}
+
+// ReadKey reads an unencrypted Ed25519 private key, in OpenSSH or PKCS#8 PEM form.
+func ReadKey(file string) (PrivateKey, error) {
+	content, err := text.ReadFile(file, maxKeyFileBytes)
 	if err != nil {
-		return nil, fmt.Errorf("key %s: %w; make one with ssh-keygen -t ed25519 -N '' -f FILE", file, err)
+		return nil, err
 	}
-	return PrivateKey(*key), nil
+	key, err := parseKey(content)
+	if err != nil {
+		return nil, fmt.Errorf("key %s: %w; make one with `ssh-keygen -t ed25519 -N '' -f FILE` or `openssl genpkey -algorithm ed25519`", file, err)
+	}
+	return key, nil
+}
+
+func parseKey(content string) (PrivateKey, error) {
+	parsed, err := ssh.ParseRawPrivateKey([]byte(content))
+	switch key := parsed.(type) {
+	case *ed25519.PrivateKey:
+		// OpenSSH stores the public half too, and a damaged one would make every signature wrong.
+		return PrivateKey(ed25519.NewKeyFromSeed(key.Seed())), nil
+	case ed25519.PrivateKey:
+		return PrivateKey(key), nil
+	}
+	_, locked := errors.AsType[*ssh.PassphraseMissingError](err)
+	switch {
+	case locked || strings.Contains(content, "ENCRYPTED PRIVATE KEY"):
+		return nil, errors.New("it has a passphrase, which an unattended run cannot type")
+	case err == nil:
+		return nil, errors.New("it is not an Ed25519 key")
+	}
+	return nil, errors.New("it is not a private key in OpenSSH or PKCS#8 PEM form")
 }
 
 // LoadOrCreateKey is LoadKey, but makes the key if there is none. Callers
@@ -105,17 +135,23 @@ func LoadOrCreateKey(file string) (PrivateKey, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return key, err
 	}
-	if err := createKey(file); err != nil && !errors.Is(err, fs.ErrExist) {
+	// A link publishes the whole file at once and, unlike a rename, never replaces one.
+	if err := publish(file, NewKey().openSSH(), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("create key %s: %w", file, err)
 	}
 	return LoadKey(file)
 }
 
-func createKey(file string) error {
-	block, err := ssh.MarshalPrivateKey(ed25519.PrivateKey(NewKey()), "bailiff")
+func (k PrivateKey) openSSH() []byte {
+	block, err := ssh.MarshalPrivateKey(ed25519.PrivateKey(k), "bailiff")
 	if err != nil {
-		return err
+		panic(err) // only the type of key can be wrong
 	}
+	return pem.EncodeToMemory(block)
+}
+
+// publish makes content durable in a private draft, which install then names file.
+func publish(file string, content []byte, install func(draft, file string) error) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
@@ -124,9 +160,16 @@ func createKey(file string) error {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	if err := errors.Join(pem.Encode(draft, block), draft.Sync(), draft.Close()); err != nil {
+	_, err = draft.Write(content)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	// A link publishes the whole file at once and, unlike a rename, never replaces one.
-	return os.Link(draft.Name(), file)
+	if err := install(draft.Name(), file); err != nil {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(file))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
 }
