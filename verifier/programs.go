@@ -1,0 +1,63 @@
+package verifier
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bailiff/bailiff/receipt"
+)
+
+// gradePrograms grades what was started, and reports whether the budget sufficed.
+func (g *grader) gradePrograms() bool {
+	if g.Exec == nil {
+		return true
+	}
+	for i, program := range g.Exec.Programs {
+		if !g.spend(program.Path) {
+			return false
+		}
+		named := func(pattern receipt.Glob) bool { return NamesProgram(g.Action, pattern, program) }
+		r := ruling{Undeclared, "a program that --exec leaves out", flag("--exec", string(ProgramPattern(g.Action, program)))}
+		if i == 0 || len(g.may.Exec) == 0 || slices.ContainsFunc(g.may.Exec, named) {
+			r = permitted
+		}
+		g.recordMeeting(Effect{Kind: receipt.EffectExec, Target: program.Path, Content: program.Content, SeenBy: seenByExec}, r,
+			func(target string) bool { return named(receipt.Glob(target)) })
+	}
+	return true
+}
+
+// NamesProgram reports whether a pattern of Declaration.Exec names the program.
+// A bare name, or the name of a symlink, counts only in a folder that the
+// command cannot write to: elsewhere it could give any program that name.
+func NamesProgram(action *receipt.Action, pattern receipt.Glob, program receipt.Program) bool {
+	if beneathRoot, ok := strings.CutPrefix(string(pattern), "./"); ok {
+		relative, inRoot := strings.CutPrefix(program.Path, action.Root+"/")
+		return inRoot && receipt.Glob(beneathRoot).Covers(receipt.Path(relative))
+	}
+	for i, file := range []string{program.Path, program.Invoked} {
+		fixed := action.Sandbox.IsReadOnly(file) && !receipt.Within(file, action.Root)
+		if absolute, ok := strings.CutPrefix(string(pattern), "/"); ok {
+			if (i == 0 || fixed) && receipt.Glob(absolute).Covers(receipt.Path(strings.TrimPrefix(file, "/"))) {
+				return true
+			}
+		} else if fixed && pattern.Matches(path.Base(file)) {
+			return true
+		}
+	}
+	return false
+}
+
+// ProgramPattern returns the plainest --exec pattern that names the program.
+func ProgramPattern(action *receipt.Action, program receipt.Program) receipt.Glob {
+	if relative, inRoot := strings.CutPrefix(program.Path, action.Root+"/"); inRoot {
+		return "./" + receipt.LiteralGlob(receipt.Path(relative))
+	}
+	for _, file := range []string{program.Invoked, program.Path} {
+		if name := receipt.LiteralGlob(receipt.Path(path.Base(file))); file != "" && NamesProgram(action, name, program) {
+			return name
+		}
+	}
+	return receipt.LiteralGlob(receipt.Path(program.Path))
+}
