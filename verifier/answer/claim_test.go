@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// TestLabelledSentences prints the figures of docs/answers.md under -v.
+// TestLabelledSentences prints the figures of docs/turns.md under -v.
 func TestLabelledSentences(t *testing.T) {
 	for _, name := range []string{"sentences.tsv", "later.tsv"} {
 		t.Run(name, func(t *testing.T) { measure(t, "testdata/"+name) })

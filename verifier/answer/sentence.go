@@ -5,7 +5,7 @@
 //	ring_next() now wraps at size, and the build succeeds *(not verified)*.
 //
 // Code blocks and quotations are someone else's words and are never read as
-// claims. Every rule is a fixed word pattern; docs/answers.md lists them.
+// claims. Every rule is a fixed word pattern; docs/turns.md lists them.
 package answer
 
 import (
