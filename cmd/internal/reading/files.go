@@ -1,0 +1,92 @@
+package reading
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/bailiff/bailiff/receipt"
+)
+
+const suffix = ".receipt"
+
+// Files returns the named files, with each folder replaced by the receipts beneath it, in order of name.
+func Files(names []string) ([]string, error) {
+	if len(names) == 0 {
+		return nil, errors.New("name a receipt, or a folder of them; `bailiff run --receipt FILE` writes one")
+	}
+	var files []string
+	for _, name := range names {
+		info, err := os.Stat(name)
+		if err != nil {
+			return nil, fmt.Errorf("%w; name a receipt's file, as `bailiff run --receipt FILE` writes it", err)
+		}
+		if !info.IsDir() {
+			files = append(files, name)
+			continue
+		}
+		found, err := receiptsBeneath(name)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return files, nil
+}
+
+func receiptsBeneath(folder string) ([]string, error) {
+	var files []string
+	// The separator makes the walk enter a folder that is named through a symlink.
+	err := filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && isReceipt(path, entry) {
+			files = append(files, path)
+		}
+		return err
+	})
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s holds no receipts", folder)
+	}
+	return files, err
+}
+
+// isReceipt goes by name, so that a damaged receipt fails rather than
+// vanishes, and else by content, so that a renamed one is not passed over.
+func isReceipt(path string, entry fs.DirEntry) bool {
+	named := strings.EqualFold(filepath.Ext(path), suffix)
+	// macOS leaves a file's metadata beside it in ._NAME.
+	if strings.HasPrefix(entry.Name(), "._") {
+		named = false
+	}
+	if !entry.Type().IsRegular() {
+		info, err := os.Stat(path)
+		if err != nil {
+			return named
+		}
+		if !info.Mode().IsRegular() {
+			return false
+		}
+	}
+	return named || LooksSealed(path, receipt.Receipt{}.ContentType())
+}
+
+// LooksSealed reports whether a regular file starts like a signed document whose content type starts with one of types.
+func LooksSealed(path string, types ...string) bool {
+	const sign1Tag = "\xd2\x84"
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	head, _ := io.ReadAll(io.LimitReader(f, 128))
+	for _, contentType := range types {
+		if bytes.HasPrefix(head, []byte(sign1Tag)) && bytes.Contains(head, []byte(contentType)) {
+			return true
+		}
+	}
+	return false
+}
