@@ -1,6 +1,10 @@
 package receipt
 
-import "errors"
+import (
+	"errors"
+	"iter"
+	"slices"
+)
 
 // Program is one executable file that the command started.
 type Program struct {
@@ -11,13 +15,15 @@ type Program struct {
 	// or "" if that is Path.
 	Invoked string
 	Content Digest
-	Starts  int
+	// Starts counts the times it was seen loaded, and Unconfirmed the calls to
+	// start it whose outcome was not seen.
+	Starts, Unconfirmed int
 }
 
 // NoParent is the Parent of the command itself, and of a start whose parent is unknown.
 const NoParent = -1
 
-// Start is one successful exec.
+// Start is one exec. A script's is listed under the script, with the arguments its interpreter got.
 type Start struct {
 	_ struct{} `cbor:",toarray"`
 	// Parent indexes the earlier start that made this one.
@@ -31,10 +37,12 @@ type Start struct {
 type ExecReport struct {
 	// Programs lists every program started. The first is the command itself.
 	Programs []Program `cbor:"1,keyasint,omitempty"`
-	// Starts is in order of time, and may stop short of the programs' counts.
+	// Starts is in order of time.
 	Starts []Start `cbor:"2,keyasint,omitempty"`
 	// Words holds each distinct argument once.
 	Words []string `cbor:"3,keyasint,omitempty"`
+	// Omitted counts the starts for which Starts had no room.
+	Omitted int `cbor:"4,keyasint,omitempty"`
 }
 
 // Arguments returns the argument list of start.
@@ -44,6 +52,26 @@ func (r *ExecReport) Arguments(start Start) []string {
 		args[i] = r.Words[word]
 	}
 	return args
+}
+
+// Tree yields each start with its depth, every parent just before its descendants.
+func (r *ExecReport) Tree() iter.Seq2[int, Start] {
+	return func(yield func(int, Start) bool) {
+		type node struct{ index, depth int }
+		children := map[int][]int{}
+		for i, start := range slices.Backward(r.Starts) {
+			children[start.Parent] = append(children[start.Parent], i)
+		}
+		for stack := []node{{NoParent, -1}}; len(stack) > 0; {
+			top := stack[len(stack)-1]
+			if stack = stack[:len(stack)-1]; top.index != NoParent && !yield(top.depth, r.Starts[top.index]) {
+				return
+			}
+			for _, child := range children[top.index] {
+				stack = append(stack, node{child, top.depth + 1})
+			}
+		}
+	}
 }
 
 // maxArgumentBytes bounds the arguments of all starts once their words are written out.

@@ -1,0 +1,219 @@
+package exec
+
+import (
+	"errors"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bailiff/bailiff/receipt"
+	"github.com/bailiff/bailiff/sensors/protocol/notify"
+)
+
+// maxPending bounds the descriptors that attempts hold open.
+const maxPending = 256
+
+// attempt is an exec that was let through and whose outcome is not yet known.
+type attempt struct {
+	process process
+	thread  int
+	// caller is the program that made the call.
+	caller stamp
+	name   name
+	target *file
+	// args is read from the caller only for a file that has not yet been seen to arrive.
+	args []string
+}
+
+func (a *attempt) close() {
+	a.process.close()
+	a.target.close()
+}
+
+// watcher follows each exec from attempt to arrival. One goroutine uses it.
+type watcher struct {
+	listener *notify.Listener
+	ledger   *ledger
+	digester *digester
+	resolver resolver
+	family   family
+	pending  []*attempt
+	// arrives holds the files whose runtime is known to announce itself.
+	arrives map[stamp]bool
+	// restricted is set under --exec, where an unseen start could change the verdict.
+	restricted bool
+}
+
+func newWatcher(listener *notify.Listener, ledger *ledger, digester *digester) *watcher {
+	return &watcher{listener: listener, ledger: ledger, digester: digester, family: family{}, arrives: map[stamp]bool{}}
+}
+
+// attempted answers an execve or execveat.
+func (w *watcher) attempted(n *notify.Notification) {
+	w.settleBefore(int(n.Thread))
+	a, err := w.examine(n)
+	errno, _ := errors.AsType[unix.Errno](err)
+	switch {
+	case err == nil:
+		if w.pending = append(w.pending, a); len(w.pending) > maxPending {
+			w.settle(w.pending[0])
+		}
+	case errors.Is(err, errHidden):
+		if w.listener.Valid(n.ID) {
+			w.ledger.gap(receipt.GapUnreadable, "a process that the sensor may not inspect called exec")
+		}
+	case w.restricted:
+		// The kernel would refuse it too, unless the path were swapped in the meantime.
+		w.listener.Fail(n.ID, errno)
+		return
+	}
+	w.listener.Continue(n.ID)
+}
+
+// examine returns the attempt that n makes, the errno it is bound to fail with, or errHidden.
+func (w *watcher) examine(n *notify.Notification) (*attempt, error) {
+	call, err := readCall(n)
+	if err != nil {
+		return nil, err
+	}
+	a := &attempt{thread: int(n.Thread), name: call.name}
+	if a.target, err = w.resolver.executable(call.name); err != nil {
+		return nil, err
+	}
+	if a.process, err = openProcessOf(a.thread); err == nil {
+		a.caller, err = a.process.programOf(a.thread)
+	}
+	if err != nil {
+		a.close()
+		return nil, errHidden
+	}
+	if !w.arrives[a.target.stamp] {
+		a.args = readArguments(n, call.argv)
+	}
+	return a, nil
+}
+
+// settleBefore closes the attempts that a new one from thread shows to be over.
+func (w *watcher) settleBefore(thread int) {
+	for _, a := range slices.Clone(w.pending) {
+		switch {
+		case a.thread == thread && a.process.runs(thread, a.caller):
+			w.drop(a) // it failed
+		case a.thread == thread, w.ledger.empty(): // the command itself must be listed first
+			w.settle(a)
+		}
+	}
+}
+
+// arrived answers a call that a runtime makes as it starts.
+func (w *watcher) arrived(n *notify.Notification) {
+	defer w.listener.Continue(n.ID)
+	pid := int(n.Thread)
+	var over []*attempt
+	for _, a := range w.pending {
+		// A thread that succeeds takes over its process's id. While it has its own, its call is still to come.
+		if a.process.pid == pid && (a.thread == pid || !a.process.hasThread(a.thread)) {
+			over = append(over, a)
+		}
+	}
+	if len(over) == 0 {
+		if n.Stage() == notify.Startup {
+			w.arrivedUnannounced(n)
+		}
+		return
+	}
+	// Where threads raced to exec, the losers stay pending and end as unconfirmed.
+	a := over[len(over)-1]
+	// If the caller has died, an exec by another thread may have killed it, and that is still under way.
+	if image, err := a.process.image(); err == nil {
+		defer image.program.close()
+		if w.listener.Valid(n.ID) {
+			w.confirm(a, image)
+			w.drop(a)
+			return
+		}
+	}
+	if w.listener.Valid(n.ID) {
+		w.settle(a)
+		w.arrivedUnannounced(n)
+	}
+}
+
+// arrivedUnannounced records a program whose path named nothing when it was checked.
+func (w *watcher) arrivedUnannounced(n *notify.Notification) {
+	p, err := openProcessOf(int(n.Thread))
+	defer p.close()
+	if err != nil || p.pid != int(n.Thread) {
+		return
+	}
+	image, err := p.image()
+	if err != nil {
+		if w.listener.Valid(n.ID) {
+			w.ledger.gap(receipt.GapUnreadable, "a program started that the sensor may not inspect")
+		}
+		return
+	}
+	defer image.program.close()
+	if !w.arrives[image.program.stamp] || !w.family.knows(image.lineage) {
+		w.confirm(&attempt{process: p}, image)
+	}
+}
+
+// confirm records what the kernel loaded for a.
+func (w *watcher) confirm(a *attempt, image image) {
+	var programs []*program
+	switch {
+	case a.target == nil:
+	case a.target.stamp == image.program.stamp:
+		programs = append(programs, w.identify(image.program, a.name))
+	case a.name.isPassedIn(image.args):
+		programs = append(programs, w.identify(a.target, a.name), w.identify(image.program, interpreterName(a.process.pid, image.args)))
+		w.noteArrival(a.target.stamp)
+	}
+	if programs == nil {
+		programs = append(programs, w.identify(image.program, name{}))
+	}
+	w.noteArrival(image.program.stamp)
+	start := w.ledger.started(w.family.parentOf(image.lineage), image.args, programs...)
+	w.family.remember(image.lineage, start)
+}
+
+func (w *watcher) noteArrival(s stamp) {
+	if len(w.arrives) < maxPrograms {
+		w.arrives[s] = true
+	}
+}
+
+// settle records an attempt for which no arrival is to be expected any more.
+func (w *watcher) settle(a *attempt) {
+	defer w.drop(a)
+	if image, err := a.process.image(); err == nil {
+		defer image.program.close()
+		if image.program.stamp != a.caller {
+			w.confirm(a, image)
+			delete(w.arrives, image.program.stamp)
+			return
+		}
+	}
+	w.ledger.unconfirmed(w.identify(a.target, a.name), a.args)
+}
+
+func (w *watcher) drop(a *attempt) {
+	w.pending = slices.DeleteFunc(w.pending, func(other *attempt) bool { return other == a })
+	a.close()
+}
+
+// identify returns the ledger's entry for f, which was asked for by that name.
+func (w *watcher) identify(f *file, asked name) *program {
+	path := f.path()
+	return w.ledger.program(identity{path: path, invoked: w.resolver.alias(asked, f, path), content: w.digester.digest(f, path)})
+}
+
+func (w *watcher) statement() receipt.Statement {
+	for len(w.pending) > 0 {
+		w.settle(w.pending[0])
+	}
+	w.resolver.close()
+	w.digester.wait()
+	return w.ledger.statement()
+}
