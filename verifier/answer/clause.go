@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/bailiff/bailiff/verifier/internal/english"
 )
 
 // words returns a sentence as the rules see it: lower-case words and marks,
@@ -85,26 +87,16 @@ func appendWord(out []string, word string) []string {
 			return append(out, stem, c[1])
 		}
 	}
-	if stem, ok := strings.CutSuffix(word, "'s"); ok && among(stem, "it that everything there all") {
+	if stem, ok := strings.CutSuffix(word, "'s"); ok && english.Among(stem, "it that everything there all") {
 		return append(out, stem, "is")
 	}
 	return append(out, word)
 }
 
-// among reports whether word is in a space-separated list.
-func among(word, list string) bool {
-	for candidate := range strings.SplitSeq(list, " ") {
-		if candidate == word {
-			return true
-		}
-	}
-	return false
-}
-
 // statements cuts a sentence where a hedge or a condition loses its reach.
 func statements(words []string) [][]string {
 	return cut(words, func(_ []string, i int) bool {
-		return among(words[i], "but although though however whereas ; —")
+		return english.Among(words[i], "but although though however whereas ; —")
 	})
 }
 
@@ -114,13 +106,13 @@ func clauses(words []string) [][]string {
 	return cut(words, func(left []string, i int) bool {
 		switch words[i] {
 		case ",":
-			return len(left) == 0 || !among(left[0], "after across") // "After a clean, it is still there."
+			return len(left) == 0 || !english.Among(left[0], "after across") // "After a clean, it is still there."
 		case "(", ")", "because", "since", "while":
 			return true
 		case "and", "so":
-			jointSubject := len(left) > 0 && len(left) <= 3 && among(left[len(left)-1], "build tests suite buildcode testcode")
+			jointSubject := len(left) > 0 && len(left) <= 3 && english.Among(left[len(left)-1], "build tests suite buildcode testcode")
 			return !jointSubject && i+1 < len(words) &&
-				among(words[i+1], "the all it everything i we they no nothing this that both every now there tests code buildcode testcode")
+				english.Among(words[i+1], "the all it everything i we they no nothing this that both every now there tests code buildcode testcode")
 		}
 		return false
 	})
