@@ -75,6 +75,19 @@ func (k Keyring) Replace(role Role, key PrivateKey, revoke bool) error {
 	return publish(KeyFile(string(k), role), key.openSSH(), os.Rename)
 }
 
+// Revoke voids one of the keyring's anchors. A current key is replaced by a new one.
+func (k Keyring) Revoke(anchor Anchor) error {
+	held, err := k.current(anchor.Role)
+	if err != nil {
+		return err
+	}
+	if held != nil && held.Public() == anchor.Key {
+		return k.Replace(anchor.Role, NewKey(), true)
+	}
+	anchor.Revoked = true
+	return k.retire(anchor)
+}
+
 // current returns nil if role has no key yet. A key that was left open to others can still be replaced.
 func (k Keyring) current(role Role) (PrivateKey, error) {
 	key, err := ReadKey(KeyFile(string(k), role))
