@@ -71,6 +71,8 @@ type Action struct {
 	Sandbox     Sandbox     `cbor:"16,keyasint"`
 	// Redirects are the files in the root that bailiff's own output goes to.
 	Redirects []Path `cbor:"17,keyasint,omitempty"`
+	// Turn places the run in the turn that was open in its root.
+	Turn *TurnLink `cbor:"18,keyasint,omitzero"`
 }
 
 // MountAccess is what a command may do to a granted path.
