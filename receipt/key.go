@@ -150,9 +150,6 @@ func (k PrivateKey) openSSH() []byte {
 	return pem.EncodeToMemory(block)
 }
 
-// WriteDurably replaces file, all at once, with one that is private and would survive a crash.
-func WriteDurably(file string, content []byte) error { return publish(file, content, os.Rename) }
-
 // publish makes content durable in a private draft, which install then names file.
 func publish(file string, content []byte, install func(draft, file string) error) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {

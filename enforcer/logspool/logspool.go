@@ -15,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/bailiff/bailiff/enforcer/state"
 	"github.com/bailiff/bailiff/receipt"
 )
 
@@ -45,7 +46,7 @@ func (s Spool) Intent(action *receipt.Action) error {
 	err := s.send(item)
 	if err != nil {
 		// Nothing will run, so a later flush must not announce it.
-		_ = In(s.State).Remove(item)
+		_ = In(state.Folder(s.State)).Remove(item)
 	}
 	return err
 }
@@ -75,7 +76,7 @@ func (s Spool) Receipt(id receipt.RunID, sealed []byte, files ...string) error {
 }
 
 func (s Spool) send(item Item) error {
-	if err := In(s.State).Put(item); err != nil {
+	if err := In(state.Folder(s.State)).Put(item); err != nil {
 		return fmt.Errorf("spool the log entry: %w", err)
 	}
 	flush := exec.Command(s.Helper, "log", "flush", "--quiet", "--log", s.URL)

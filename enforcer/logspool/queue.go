@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/bailiff/bailiff/enforcer/state"
 	"github.com/bailiff/bailiff/receipt"
 )
 
@@ -26,7 +27,7 @@ type Item struct {
 type Queue string
 
 // In returns the queue of a state folder.
-func In(state string) Queue { return Queue(filepath.Join(state, "spool")) }
+func In(folder state.Folder) Queue { return Queue(folder.Path("spool")) }
 
 // The names sort by run, and a run's intent before its receipt.
 func (q Queue) file(item Item) string {
@@ -42,7 +43,7 @@ func (q Queue) Put(item Item) error {
 	if err != nil {
 		return err
 	}
-	return receipt.WriteDurably(q.file(item), encoded)
+	return state.WriteDurable(q.file(item), encoded)
 }
 
 // Remove forgets item, if no other process has.
