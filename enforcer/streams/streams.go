@@ -1,0 +1,177 @@
+// Package streams stands between a command and its caller's standard streams.
+//
+// The command gets pipes or a pty of its own, never the caller's files, which
+// it could reopen, seek in or truncate. Output is passed on as it comes, and
+// also digested and logged with the secrets masked.
+package streams
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bailiff/bailiff/enforcer/sandbox"
+	"github.com/bailiff/bailiff/sensors/protocol"
+)
+
+// Caller holds the caller's streams. A nil In is empty, and a nil writer discards.
+type Caller struct {
+	In       *os.File
+	Out, Err io.Writer
+}
+
+// Relay carries one command's streams.
+type Relay struct {
+	// Files and Terminal tell the sandbox what to give the command.
+	Files    protocol.Files
+	Terminal *sandbox.Terminal
+
+	caller Caller
+	// Our ends of the pipes, or -1. stop is an eventfd, readable once the command has ended.
+	in, out, err, stop int
+	running            sync.WaitGroup
+	terminal           *terminal
+}
+
+// Open chooses the command's streams: a pty if the caller's output is a terminal, else pipes.
+func Open(caller Caller) (r *Relay, err error) {
+	r = &Relay{Files: protocol.Files{}, caller: caller, in: -1, out: -1, err: -1}
+	if r.stop, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
+		return nil, fmt.Errorf("eventfd: %w", err)
+	}
+	if r.terminal = findTerminal(caller); r.terminal != nil {
+		r.Terminal = &r.terminal.Terminal
+	}
+	var errIn, errOut, errErr error
+	if r.terminal == nil || r.terminal.keyboard == nil {
+		r.in, errIn = r.pipe(sandbox.Stdin)
+	}
+	if r.terminal == nil {
+		r.out, errOut = r.pipe(sandbox.Stdout)
+	}
+	// Two pipes to one place would lose the order of their lines.
+	if !samePlace(caller.Out, caller.Err) {
+		r.err, errErr = r.pipe(sandbox.Stderr)
+	} else if r.terminal == nil {
+		r.Files[sandbox.Stderr] = r.Files[sandbox.Stdout]
+	}
+	if err := errors.Join(errIn, errOut, errErr); err != nil {
+		r.Close()
+		return nil, fmt.Errorf("make the command's pipes: %w", err)
+	}
+	return r, nil
+}
+
+func (r *Relay) pipe(handle protocol.Handle) (ours int, err error) {
+	var ends [2]int
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		return -1, err
+	}
+	if handle == sandbox.Stdin {
+		ends[0], ends[1] = ends[1], ends[0]
+	}
+	r.Files[handle] = os.NewFile(uintptr(ends[1]), string(handle))
+	return ends[0], unix.SetNonblock(ends[0], true)
+}
+
+func samePlace(a, b io.Writer) bool {
+	first, second := Describe(a), Describe(b)
+	if first == nil || second == nil {
+		return a != nil && a == b
+	}
+	return os.SameFile(first, second)
+}
+
+// Describe returns the file behind w, or nil if there is none.
+func Describe(w io.Writer) os.FileInfo {
+	file, _ := w.(*os.File)
+	info, _ := file.Stat()
+	return info
+}
+
+// Start begins to carry the streams, once the sandbox has its ends. master is its pty, if it has one.
+func (r *Relay) Start(master *os.File, stdout, stderr *Record) {
+	r.Files.Close()
+	if r.terminal != nil {
+		r.out = r.terminal.attach(r, master)
+	}
+	if in := r.in; in >= 0 {
+		r.running.Go(func() { r.feed(in) })
+	}
+	if out := r.out; out >= 0 {
+		r.running.Go(func() { r.drain(out, r.caller.Out, stdout) })
+	}
+	if err := r.err; err >= 0 {
+		r.running.Go(func() { r.drain(err, r.caller.Err, stderr) })
+	}
+	r.in, r.out, r.err = -1, -1, -1
+}
+
+// Close passes on what the command has already written, and gives the terminal back.
+func (r *Relay) Close() {
+	if r.stop < 0 {
+		return
+	}
+	_, _ = unix.Write(r.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // an eventfd takes its first write
+	r.running.Wait()
+	if r.terminal != nil {
+		r.terminal.release()
+	}
+	r.Files.Close()
+	for _, fd := range []int{r.in, r.out, r.err, r.stop} {
+		unix.Close(fd)
+	}
+	r.stop = -1
+}
+
+// await waits for events on fd or for the command's end, and reports which have come.
+func (r *Relay) await(fd int, events int16) (ready int16, ended bool) {
+	for {
+		watched := [...]unix.PollFd{{Fd: int32(fd), Events: events}, {Fd: int32(r.stop), Events: unix.POLLIN}}
+		if _, err := unix.Poll(watched[:], -1); !errors.Is(err, unix.EINTR) {
+			return watched[0].Revents, err != nil || watched[1].Revents != 0
+		}
+	}
+}
+
+const (
+	smallChunk = 8 << 10
+	largeChunk = 1 << 20
+)
+
+// drain closes from if the caller stops reading, so that the command gets SIGPIPE as it would bare.
+func (r *Relay) drain(from int, to io.Writer, record *Record) {
+	defer unix.Close(from)
+	if to == nil {
+		to = io.Discard
+	}
+	buffer := make([]byte, smallChunk)
+	for {
+		n, err := unix.Read(from, buffer)
+		if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
+			if ready, _ := r.await(from, unix.POLLIN); ready != 0 {
+				continue
+			}
+		}
+		if n <= 0 {
+			return
+		}
+		_, err = to.Write(buffer[:n])
+		if record.add(buffer[:n]); err != nil {
+			record.Undelivered = err
+			return
+		}
+		if n == smallChunk && len(buffer) == smallChunk {
+			buffer = make([]byte, largeChunk/4)
+			enlarge(from)
+		}
+	}
+}
+
+func enlarge(pipe int) {
+	_, _ = unix.FcntlInt(uintptr(pipe), unix.F_SETPIPE_SZ, largeChunk) // a small pipe is only slower
+}
