@@ -19,16 +19,19 @@ type Artifact struct {
 	Content receipt.Digest
 }
 
-// Products returns the regular files that the run wrote and left behind, scratch files apart.
+// Products returns the regular files that the run wrote and left behind, apart from scratch and git's own.
 func (r *Report) Products() []Artifact {
 	var products []Artifact
 	for i := range r.Effects {
-		if e := &r.Effects[i]; e.wroteFile() && !e.Content.IsZero() && r.Action.Declaration.Lands(e.Change) {
+		if e := &r.Effects[i]; e.wroteFile() && !e.Content.IsZero() && e.Change.Class != receipt.ClassGit && r.Action.Declaration.Lands(e.Change) {
 			products = append(products, Artifact{e.Target, e.Content})
 		}
 	}
 	return products
 }
+
+// InRoot reports whether the effect's target is a path in the root.
+func (e *Effect) InRoot() bool { return e.Kind.OnFile() || e.Kind == EffectTouch }
 
 func (e *Effect) wroteFile() bool {
 	return (e.Kind == receipt.EffectCreate || e.Kind == receipt.EffectModify) && e.Change != nil && e.Change.After.Type == receipt.File

@@ -47,7 +47,7 @@ func NewResult(file string, r *verifier.Report) Result {
 		}
 		for i := range r.Effects {
 			e := &r.Effects[i]
-			if _, found := result.inRoot[e.Target]; found && (e.Kind.OnFile() || e.Kind == verifier.EffectTouch) {
+			if _, found := result.inRoot[e.Target]; found && e.InRoot() {
 				result.inRoot[e.Target] = true
 			}
 		}
