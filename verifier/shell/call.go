@@ -74,7 +74,7 @@ func (r *reader) declaration(decl *syntax.DeclClause, p position, s *state) {
 		return
 	}
 	for _, assign := range decl.Args {
-		s.export(r.assignment(assign, p, s))
+		s.env = bounded(s.env, r.assignment(assign, p, s), "=")
 	}
 	r.add(Step{Argv: []string{"true"}}, p, s)
 }
@@ -91,18 +91,18 @@ func (r *reader) assignment(assign *syntax.Assign, p position, s *state) string 
 	return assign.Name.Value + "=" + value
 }
 
-// redirect reports whether a redirection writes a file.
-func (r *reader) redirect(redirect *syntax.Redirect, p position, s *state) bool {
+// redirect returns the file that a redirection writes, if it writes one.
+func (r *reader) redirect(redirect *syntax.Redirect, p position, s *state) (string, bool) {
 	if redirect.Hdoc != nil {
 		r.word(redirect.Hdoc, p, s)
 	}
 	target, _ := r.word(redirect.Word, p, s)
 	switch redirect.Op {
 	case syntax.RdrIn, syntax.DplIn, syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
-		return false
+		return "", false
 	}
 	descriptor := redirect.Op == syntax.DplOut && strings.Trim(target, "0123456789-") == ""
-	return !descriptor && !slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr"}, target)
+	return target, !descriptor && !slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr"}, target)
 }
 
 // word expands a word, and adds the commands that its expansion would run.
@@ -114,13 +114,14 @@ func (r *reader) word(word *syntax.Word, p position, s *state) (string, wordKind
 	return text, kind
 }
 
-// export adds a variable. Past a few dozen, it adds one that no check accepts and stops growing.
-func (s *state) export(pair string) {
+// bounded returns a copy of list with item added. Past a few dozen, the earlier
+// items give way to overflow, which must be one that no check accepts.
+func bounded(list []string, item, overflow string) []string {
 	const limit = 64
-	if len(s.env) >= limit {
-		s.env = []string{"="}
+	if len(list) >= limit {
+		list = []string{overflow}
 	}
-	s.env = append(s.env[:len(s.env):len(s.env)], pair)
+	return append(slices.Clip(list), item)
 }
 
 // setOptions applies the arguments of `set`, and reports whether it understood them all.

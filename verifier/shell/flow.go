@@ -64,7 +64,9 @@ func (r *reader) statement(stmt *syntax.Stmt, p position, s *state) {
 		p.tested = true
 	}
 	for _, redirect := range stmt.Redirs {
-		p.writes = r.redirect(redirect, p, s) || p.writes
+		if file, writes := r.redirect(redirect, p, s); writes {
+			p.writes = bounded(p.writes, file, "")
+		}
 	}
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.CallExpr:

@@ -45,8 +45,8 @@ type Step struct {
 	Env []string
 	// Dir is the absolute folder it runs in, or empty if that is unknown.
 	Dir string
-	// Writes is set if its output is redirected to a file.
-	Writes bool
+	// Writes holds the files that its output is redirected to, as they were spelled.
+	Writes []string
 	Doubt  Doubt
 	// Blamed is set if the step can be the cause of a non-zero exit status.
 	Blamed bool
@@ -71,7 +71,7 @@ type position struct {
 	blamed bool
 	// tested: the part is a condition, where the shell suspends errexit.
 	tested bool
-	writes bool
+	writes []string
 }
 
 // ignored is the position of a part whose status goes nowhere.

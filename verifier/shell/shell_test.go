@@ -77,10 +77,10 @@ func TestFolderEnvironmentAndRedirection(t *testing.T) {
 		`cd /p; a 2>&1`:          {Dir: "/p"},
 		`(cd sub && b) && a`:     {Dir: "/p"},
 		`cd "$X" && a`:           {},
-		`export X=1; Y=2 a >log`: {Dir: "/p", Env: []string{"X=1", "Y=2"}, Writes: true},
+		`export X=1; Y=2 a >log`: {Dir: "/p", Env: []string{"X=1", "Y=2"}, Writes: []string{"log"}},
 	} {
 		steps, _ := Read([]string{"bash", "-c", script}, "/p")
-		if got := steps[len(steps)-1]; got.Dir != want.Dir || got.Writes != want.Writes || !slices.Equal(got.Env, want.Env) {
+		if got := steps[len(steps)-1]; got.Dir != want.Dir || !slices.Equal(got.Writes, want.Writes) || !slices.Equal(got.Env, want.Env) {
 			t.Errorf("%s: got %+v, want %+v", script, got, want)
 		}
 	}
