@@ -1,0 +1,116 @@
+package source
+
+import (
+	"cmp"
+	"encoding/binary"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"slices"
+	"sort"
+	"sync"
+	"time"
+
+	"github.com/bailiff/bailiff/receipt"
+)
+
+// A cache file is records sorted by inode, then their CRC-32. A record is a
+// file's inode, ctime, mtime and size, little-endian, then its digest.
+const (
+	cacheSuffix = ".stat1"
+	keyBytes    = 32
+	recordBytes = keyBytes + len(receipt.Digest{})
+	// cacheLifetime is how long the cache of a root that no longer changes, or is gone, is kept.
+	cacheLifetime = 30 * 24 * time.Hour
+)
+
+// Cache remembers the digests of one root's settled files. It only saves time:
+// one that is missing, damaged or cannot be written costs a reading of the tree.
+type Cache struct {
+	name    string
+	records func() []byte
+}
+
+// LoadCache returns the cache for root, kept in folder. With no folder, nothing is kept.
+func LoadCache(folder, root string) *Cache {
+	c := &Cache{}
+	if folder != "" {
+		c.name = filepath.Join(folder, receipt.Sum([]byte(root)).String()[:32]+cacheSuffix)
+	}
+	c.records = sync.OnceValue(func() []byte {
+		data, _ := os.ReadFile(c.name)
+		end := len(data) - crc32.Size
+		if end < 0 || end%recordBytes != 0 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+			return nil
+		}
+		return data[:end]
+	})
+	return c
+}
+
+// IsEmpty reports whether the cache knows no file.
+func (c *Cache) IsEmpty() bool { return len(c.records()) == 0 }
+
+func appendKey(key []byte, stat *Stat) []byte {
+	for _, field := range [...]uint64{stat.Inode, uint64(stat.Changed), uint64(stat.Modified), uint64(stat.Size)} {
+		key = binary.LittleEndian.AppendUint64(key, field)
+	}
+	return key
+}
+
+func (c *Cache) lookup(stat *Stat) (receipt.Digest, bool) {
+	if c == nil || stat.Type != receipt.File {
+		return receipt.Digest{}, false
+	}
+	records := c.records()
+	at := recordBytes * sort.Search(len(records)/recordBytes, func(i int) bool {
+		return binary.LittleEndian.Uint64(records[i*recordBytes:]) >= stat.Inode
+	})
+	var key [keyBytes]byte
+	if at == len(records) || string(records[at:at+keyBytes]) != string(appendKey(key[:0], stat)) {
+		return receipt.Digest{}, false
+	}
+	return receipt.Digest(records[at+keyBytes : at+recordBytes]), true
+}
+
+// Save replaces the cache with what snapshot knows, if that is anything new.
+func (c *Cache) Save(snapshot *Snapshot) {
+	if c.name == "" || !snapshot.learned.Load() {
+		return
+	}
+	type settled struct {
+		inode uint64
+		node  *Node
+	}
+	var files []settled
+	for _, node := range snapshot.Root.All(receipt.RootPath) {
+		if node.Settled {
+			files = append(files, settled{node.Inode, node})
+		}
+	}
+	slices.SortFunc(files, func(a, b settled) int { return cmp.Compare(a.inode, b.inode) })
+	data := make([]byte, 0, len(files)*recordBytes+crc32.Size)
+	for _, file := range files {
+		data = append(appendKey(data, &file.node.Stat), file.node.Content[:]...)
+	}
+	if c.IsEmpty() {
+		c.prepareFolder()
+	}
+	// A reader that meets a half-written file, or two writers' mixture, finds its checksum wrong.
+	if file, err := os.OpenFile(c.name, os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
+		defer file.Close()
+		n, _ := file.Write(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
+		_ = file.Truncate(int64(n))
+	}
+}
+
+func (c *Cache) prepareFolder() {
+	folder := filepath.Dir(c.name)
+	_ = os.MkdirAll(folder, 0o700)
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == cacheSuffix && time.Since(info.ModTime()) > cacheLifetime {
+			os.Remove(filepath.Join(folder, entry.Name()))
+		}
+	}
+}
