@@ -96,6 +96,14 @@ func (r *Run) Stage(layer Layer, lower string) (upper, work string, err error) {
 	return upper, work, nil
 }
 
+// Unstage deletes the upper layers, when nothing in them is worth keeping.
+func (r *Run) Unstage() (err error) {
+	for _, layer := range Layers() {
+		err = errors.Join(err, os.RemoveAll(r.Path(layer.Upper())))
+	}
+	return err
+}
+
 // RecordIntent seals action, stores it and makes this the last run. From now on a crash reads as AMBIGUOUS_OUTCOME.
 func (r *Run) RecordIntent(key receipt.PrivateKey, action *receipt.Action) error {
 	sealed, err := receipt.Seal(key, *action)
@@ -173,7 +181,7 @@ func (r *Run) Close() error {
 		switch name {
 		case droppedName:
 			return r.clear()
-		case RootLayer.work(), GitLayer.work():
+		case RootLayer.work(), GitLayer.work(), sizeName:
 			err = errors.Join(err, os.RemoveAll(r.Path(name)))
 		default:
 			_ = syscall.Rmdir(r.Path(name)) // only an empty folder goes

@@ -1,0 +1,171 @@
+package landing
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bailiff/bailiff/enforcer/state"
+	"github.com/bailiff/bailiff/receipt"
+)
+
+// Kind is what a piece of kept data is good for.
+type Kind string
+
+// The kinds, in the order in which they are given up.
+const (
+	KindLog      Kind = "log"
+	KindUndo     Kind = "undo"
+	KindWithheld Kind = "withheld"
+)
+
+// Kept is data that one run still has in the state folder.
+type Kept struct {
+	Run   receipt.RunID `json:"id"`
+	Kind  Kind          `json:"kind"`
+	Bytes int64         `json:"bytes"`
+	Since time.Time     `json:"since"`
+}
+
+// Bounds says how much is kept.
+type Bounds struct {
+	// Age bounds logs and undo data, and WithheldAge withheld changes.
+	Age, WithheldAge time.Duration
+	// Bytes bounds logs and undo data together, and withheld changes apart from them.
+	Bytes int64
+	// Grace protects withheld changes, and the newest undo data, from the bound on size while they are young.
+	Grace time.Duration
+}
+
+const day = 24 * time.Hour
+
+// DefaultBounds is what automatic pruning keeps to.
+func DefaultBounds() Bounds {
+	return Bounds{Age: 7 * day, WithheldAge: 30 * day, Bytes: 2 << 30, Grace: day}
+}
+
+const (
+	prunedName    = "pruned"
+	pruneInterval = 10 * time.Minute
+)
+
+// Prune applies the default bounds, at most once in pruneInterval, and names all withheld changes that it drops.
+func Prune(folder state.Folder, notef Notef) {
+	if last, err := os.Stat(folder.Path(prunedName)); err == nil && time.Since(last.ModTime()).Abs() < pruneInterval {
+		return
+	}
+	_ = state.WriteFile(folder.Path(prunedName), nil) // on a full disk, pruning is due anyway
+	excess, _, err := Excess(folder, DefaultBounds())
+	for _, item := range excess {
+		dropErr := Drop(folder, item)
+		if dropErr == nil && item.Kind == KindWithheld {
+			notef("dropped the withheld changes of %s, kept since %s; `bailiff gc --help` gives the bounds", item.Run, item.Since.Format(time.DateOnly))
+		}
+		err = errors.Join(err, dropErr)
+	}
+	if err != nil {
+		notef("cannot prune the state folder: %v", err)
+	}
+}
+
+// Excess divides the kept data into what is beyond the bounds and what is within them, newest first.
+func Excess(folder state.Folder, bounds Bounds) (excess, within []Kept, err error) {
+	all, err := inventory(folder)
+	slices.SortFunc(all, func(a, b Kept) int { return cmp.Or(b.Since.Compare(a.Since), cmp.Compare(b.Run, a.Run)) })
+	var spare, withheld int64
+	newestUndo := slices.IndexFunc(all, func(k Kept) bool { return k.Kind == KindUndo })
+	for i, item := range all {
+		total, maxAge := &spare, bounds.Age
+		if item.Kind == KindWithheld {
+			total, maxAge = &withheld, bounds.WithheldAge
+		}
+		age := max(time.Since(item.Since), 0)
+		protected := age < bounds.Grace && (item.Kind == KindWithheld || i == newestUndo)
+		if age >= maxAge || (*total+item.Bytes > bounds.Bytes && !protected) {
+			excess = append(excess, item)
+			continue
+		}
+		*total += item.Bytes
+		within = append(within, item)
+	}
+	return excess, within, err
+}
+
+func inventory(folder state.Folder) ([]Kept, error) {
+	ids, err := folder.Held()
+	if err != nil {
+		return nil, err
+	}
+	var all []Kept
+	for _, id := range ids {
+		info, err := os.Stat(folder.HeldFolder(id))
+		if err != nil {
+			continue
+		}
+		kind := KindWithheld
+		if Holding(folder, id) == HoldsUndo {
+			kind = KindUndo
+		}
+		all = append(all, Kept{Run: id, Kind: kind, Bytes: folder.HeldBytes(id, diskUse), Since: info.ModTime()})
+	}
+	names, err := state.Names(folder.Path(state.LogsName))
+	slices.Sort(names)
+	for _, name := range names {
+		run, _, _ := strings.Cut(name, ".")
+		var stat unix.Stat_t
+		if unix.Lstat(folder.Path(state.LogsName, name), &stat) != nil {
+			continue
+		}
+		if n := len(all) - 1; n >= 0 && all[n].Kind == KindLog && string(all[n].Run) == run {
+			all[n].Bytes += stat.Blocks * blockBytes
+		} else {
+			all = append(all, Kept{Run: receipt.RunID(run), Kind: KindLog, Bytes: stat.Blocks * blockBytes, Since: time.Unix(stat.Mtim.Unix())})
+		}
+	}
+	return all, err
+}
+
+const blockBytes = 512
+
+// diskUse counts what it can reach: the folder may be taken up while it is measured.
+func diskUse(path string) (bytes int64) {
+	top, err := openCursor(path)
+	if err != nil {
+		return 0
+	}
+	defer top.close()
+	_ = top.beneath(receipt.RootPath, func(_ receipt.Path, found node) error {
+		bytes += found.blocks * blockBytes
+		return nil
+	})
+	return bytes
+}
+
+// Drop deletes kept data. Withheld changes leave a signed record.
+func Drop(folder state.Folder, item Kept) error {
+	if item.Kind == KindLog {
+		if !folder.Active(item.Run) {
+			folder.RemoveLogs(item.Run)
+		}
+		return nil
+	}
+	run, err := folder.Resume(item.Run)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, state.ErrBusy) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	switch undoable := holdingIn(run.Path()) == HoldsUndo; {
+	case undoable != (item.Kind == KindUndo):
+		return run.Close()
+	case undoable:
+		return run.Drop()
+	}
+	return discard(run, "pruned")
+}
