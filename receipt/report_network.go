@@ -1,5 +1,10 @@
 package receipt
 
+import (
+	"slices"
+	"sync"
+)
+
 // Connection sums up the traffic to one address of one host and port.
 type Connection struct {
 	_    struct{} `cbor:",toarray"`
@@ -32,6 +37,44 @@ type Denial struct {
 	// Detail says why, where that is not simply that no rule allows the target.
 	Detail string
 	Count  int64
+}
+
+// OtherTargets stands for the targets past the first maxDenials.
+const OtherTargets = "(other targets)"
+
+const maxDenials = 1000
+
+// DenialTally counts blocked attempts in bounded memory. Any goroutine may use it.
+type DenialTally struct {
+	Secrets Secrets
+
+	mutex   sync.Mutex
+	indexes map[Denial]int
+	denials []Denial
+}
+
+// Add counts one attempt.
+func (t *DenialTally) Add(kind DenialKind, target, detail string) {
+	key := Denial{Kind: kind, Target: t.Secrets.MaskHost(target), Detail: t.Secrets.MaskHost(detail)}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if _, known := t.indexes[key]; !known && len(t.denials) >= maxDenials {
+		key = Denial{Kind: kind, Target: OtherTargets}
+	}
+	if t.indexes == nil {
+		t.indexes = map[Denial]int{}
+	}
+	if _, known := t.indexes[key]; !known {
+		t.indexes[key], t.denials = len(t.denials), append(t.denials, key)
+	}
+	t.denials[t.indexes[key]].Count++
+}
+
+// Denials returns the attempts, in the order of their first appearance.
+func (t *DenialTally) Denials() []Denial {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return slices.Clone(t.denials)
 }
 
 // NetworkReport is NETWORK's account of a run.
