@@ -8,13 +8,18 @@ import (
 	"github.com/bailiff/bailiff/receipt/policy"
 )
 
+// Root adds --root.
+func Root(cmd *cobra.Command, options *project.Options) {
+	cmd.Flags().StringVar(&options.Root, "root", "", "the project's `FOLDER` (default: the nearest with bailiff.toml or .git, else this one)")
+	_ = cmd.MarkFlagDirname("root")
+}
+
 // Project adds --root, --policy and --no-policy.
 func Project(cmd *cobra.Command, options *project.Options) {
+	Root(cmd, options)
 	flags := cmd.Flags()
-	flags.StringVar(&options.Root, "root", "", "the project's `FOLDER` (default: the nearest with bailiff.toml or .git, else this one)")
 	flags.StringVar(&options.Policy, "policy", "", "use and trust the policy in `FILE`, in place of the root's bailiff.toml")
 	flags.BoolVar(&options.NoPolicy, "no-policy", false, "ignore the root's bailiff.toml")
-	_ = cmd.MarkFlagDirname("root")
 	_ = cmd.MarkFlagFilename("policy", "toml")
 }
 
