@@ -53,6 +53,8 @@ type Outcome struct {
 	// Stderr is empty when both streams went to one place; Stdout then covers both.
 	Stderr Stream `cbor:"5,keyasint"`
 	Usage  Usage  `cbor:"6,keyasint"`
+	// Claim is what the command's own output said had gone wrong.
+	Claim Fault `cbor:"7,keyasint,omitempty"`
 }
 
 // Succeeded reports whether the command exited 0 by itself.
