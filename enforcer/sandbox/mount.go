@@ -90,10 +90,11 @@ func (s *scratch) folder() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return descriptorPath(mount) + "/" + name, unix.Mkdirat(mount, name, 0o700)
+	return DescriptorPath(mount) + "/" + name, unix.Mkdirat(mount, name, 0o700)
 }
 
-func descriptorPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
+// DescriptorPath returns a path that leads to an open file.
+func DescriptorPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
 func newProc() (int, error) {
 	mount, err := newMount("proc", unix.MOUNT_ATTR_NOSUID|unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_NOEXEC)

@@ -16,8 +16,8 @@ import (
 
 func (b *builder) overlay(e *Entry) (int, error) {
 	mount, err := b.mountOverlay(e)
-	if err == nil {
-		return mount, nil
+	if err == nil || len(e.Layers) == 0 {
+		return mount, err
 	}
 	lowest := e.Layers[len(e.Layers)-1]
 	wayOut := "`bailiff doctor` tries each step"
@@ -35,20 +35,18 @@ func (b *builder) overlay(e *Entry) (int, error) {
 }
 
 func (b *builder) mountOverlay(e *Entry) (mount int, err error) {
-	layers, upper, work := slices.Clone(e.Layers), e.Upper, e.Work
-	if upper == "" {
-		var errUpper, errWork error
-		upper, errUpper = b.scratch.folder()
-		work, errWork = b.scratch.folder()
-		if err := errors.Join(errUpper, errWork); err != nil {
-			return -1, err
-		}
-		if e.MemoryUpper != "" {
-			if b.files[e.MemoryUpper], err = openFolder(unix.AT_FDCWD, upper); err != nil {
-				return -1, err
-			}
-		}
+	upper, err := b.stagingFolder(e.Upper)
+	if err != nil {
+		return -1, err
 	}
+	if len(e.Layers) == 0 {
+		return clone(unix.AT_FDCWD, upper, unix.MOUNT_ATTR_NOSUID|unix.MOUNT_ATTR_NODEV)
+	}
+	work, err := b.stagingFolder(e.Work)
+	if err != nil {
+		return -1, err
+	}
+	layers := slices.Clone(e.Layers)
 	// The top of the overlay shows the upper folder's owner, mode and times.
 	if err := imitate(upper, layers[len(layers)-1]); err != nil {
 		return -1, err
@@ -68,11 +66,27 @@ func (b *builder) mountOverlay(e *Entry) (mount int, err error) {
 			return -1, err
 		}
 		defer unix.Close(fd)
-		named[i] = descriptorPath(fd)
+		named[i] = DescriptorPath(fd)
 	}
 	// Without volatile, unmounting syncs the whole file system that holds the upper layer.
 	return newMount("overlay", unix.MOUNT_ATTR_NOSUID|unix.MOUNT_ATTR_NODEV, "userxattr", "volatile", "index=off",
 		"lowerdir="+strings.Join(named[:len(layers)], ":"), "upperdir="+named[len(layers)], "workdir="+named[len(layers)+1])
+}
+
+func (b *builder) stagingFolder(name string) (string, error) {
+	if !path.IsAbs(name) {
+		if b.files[Memory] == nil {
+			memory, err := b.scratch.folder()
+			if err == nil {
+				b.files[Memory], err = openFolder(unix.AT_FDCWD, memory)
+			}
+			if err != nil {
+				return "", err
+			}
+		}
+		name = DescriptorPath(int(b.files[Memory].Fd())) + "/" + name
+	}
+	return name, os.MkdirAll(name, 0o700)
 }
 
 // whiteouts returns a layer that removes the hidden paths from lower.

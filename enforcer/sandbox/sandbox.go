@@ -38,7 +38,7 @@ type Sandbox struct {
 }
 
 // Start makes the namespaces. It needs no Spec yet, so that they can be made while the caller works that out.
-func Start() (*Sandbox, error) {
+func Start(program string) (*Sandbox, error) {
 	pidfd := -1
 	attributes := &syscall.SysProcAttr{Cloneflags: namespaces, Setsid: true, PidFD: &pidfd}
 	attributes.UidMappings, attributes.GidMappings = privilege.OwnIDs()
@@ -47,7 +47,7 @@ func Start() (*Sandbox, error) {
 	} else if os.Geteuid() != 0 {
 		attributes.AmbientCaps = setUpPowers.List()
 	}
-	conn, init, err := protocol.Spawn(privilege.Self, []string{InitName}, []string{"GOMAXPROCS=2"}, attributes)
+	conn, init, err := protocol.Spawn(program, []string{InitName}, []string{"GOMAXPROCS=2"}, attributes)
 	if err != nil {
 		return nil, privilege.NamespaceError(err)
 	}

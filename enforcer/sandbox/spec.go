@@ -1,6 +1,6 @@
 // Package sandbox confines one command.
 //
-// [Start] runs this program again as the first process of new user, mount, pid,
+// [Start] runs bailiff again, as the first process of new user, mount, pid,
 // net, ipc, uts and cgroup namespaces; that process must call [Init]. It builds
 // the file system that a [Spec] describes, and hands back the descriptors that
 // sensors watch. On [Sandbox.Run] it starts the command with no capabilities,
@@ -46,15 +46,16 @@ type Entry struct {
 	Source  string
 	Content string
 	Mode    fs.FileMode
-	// Layers are the host's folders, topmost first. Without Upper and Work, writes go to memory.
+	// Layers are the host's folders, topmost first. Upper and Work are made if
+	// they are missing; relative ones lie in the tmpfs that Memory names.
 	Layers      []string
 	Upper, Work string
 	// Hidden paths are absent from an Overlay.
 	Hidden []receipt.Path
 	// Optional entries are left out if the host cannot provide them.
 	Optional bool
-	// View, if set, names the descriptor of this entry in Sandbox.Files, and MemoryUpper that of an upper layer in memory.
-	View, MemoryUpper protocol.Handle
+	// View, if set, names the descriptor of this entry in Sandbox.Files.
+	View protocol.Handle
 }
 
 // Socket is a listener on the sandbox's loopback.
@@ -87,12 +88,13 @@ type Spec struct {
 	MaxTasks int
 }
 
-// Descriptors that go to the sandbox with its Spec, and Master, which comes back for a Terminal.
+// Descriptors that go to the sandbox with its Spec, and two that may come back.
 const (
 	Stdin  protocol.Handle = "stdin"
 	Stdout protocol.Handle = "stdout"
 	Stderr protocol.Handle = "stderr"
 	Master protocol.Handle = "master"
+	Memory protocol.Handle = "memory"
 )
 
 // built is init's answer to a Spec.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -22,6 +23,18 @@ import (
 type Caller struct {
 	In       *os.File
 	Out, Err io.Writer
+}
+
+// OutputFiles returns the paths of the regular files that output is redirected to.
+func (c Caller) OutputFiles() (names []string) {
+	for _, w := range []io.Writer{c.Out, c.Err} {
+		if info := describe(w); info != nil && info.Mode().IsRegular() {
+			if name, err := os.Readlink(sandbox.DescriptorPath(descriptor(w.(*os.File)))); err == nil {
+				names = append(names, name)
+			}
+		}
+	}
+	return slices.Compact(names)
 }
 
 // Relay carries one command's streams.
@@ -79,15 +92,15 @@ func (r *Relay) pipe(handle protocol.Handle) (ours int, err error) {
 }
 
 func samePlace(a, b io.Writer) bool {
-	first, second := Describe(a), Describe(b)
+	first, second := describe(a), describe(b)
 	if first == nil || second == nil {
 		return a != nil && a == b
 	}
 	return os.SameFile(first, second)
 }
 
-// Describe returns the file behind w, or nil if there is none.
-func Describe(w io.Writer) os.FileInfo {
+// describe returns the file behind w, or nil if there is none.
+func describe(w io.Writer) os.FileInfo {
 	file, _ := w.(*os.File)
 	info, _ := file.Stat()
 	return info
