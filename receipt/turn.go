@@ -89,9 +89,13 @@ type Opening struct {
 	Declaration Declaration     `cbor:"6,keyasint"`
 	Grants      Grants          `cbor:"7,keyasint"`
 	Commands    ProjectCommands `cbor:"8,keyasint,omitempty"`
-	// Standard and Request are the digests of the bound standard and of what the agent was asked.
-	Standard Digest `cbor:"9,keyasint,omitzero"`
-	Request  Digest `cbor:"10,keyasint,omitzero"`
+	// Standard is the file of the bound standard, and BoundChecks the commands bound to its provisions.
+	Standard    string   `cbor:"9,keyasint,omitempty"`
+	BoundChecks []string `cbor:"10,keyasint,omitempty"`
+	// Request is the digest of what the agent was asked.
+	Request Digest `cbor:"11,keyasint,omitzero"`
+	// Challenge is a nonce chosen by the receipt's reader.
+	Challenge []byte `cbor:"12,keyasint,omitempty"`
 }
 
 // ID returns the turn's name.
