@@ -23,7 +23,7 @@ const (
 	// SawLate marks a folder that was watched only some time after it appeared.
 	// What it held by then is reported as created.
 	SawLate
-	// SawMuted marks a folder in which SawData and SawWrite were switched off during a flood.
+	// SawMuted marks a folder beneath which SawData and SawWrite may be missing, as after a flood.
 	SawMuted
 )
 

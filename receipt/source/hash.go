@@ -16,15 +16,16 @@ const (
 	maxHoleBytes = 16 << 30
 	// Smaller holes are what a compressing file system makes of any file.
 	freeHoleBytes = 1 << 20
-	// largeFile is worth a task of its own.
-	largeFile = 4 << 20
 )
 
 var chunks = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
 
-// Hash asks the walk to set the Content of a file or symlink in v's folder. It may be done only when the visit is.
-func (s *Snapshot) Hash(v *Visit, node *Node) {
-	if node.Size >= largeFile {
+// IsLarge reports whether reading the file is worth a task of its own.
+func (s *Stat) IsLarge() bool { return s.Size >= 4<<20 }
+
+// hash asks the walk to set the Content of a file or symlink in v's folder.
+func (s *Snapshot) hash(v *Visit, node *Node) {
+	if node.IsLarge() {
 		v.Go(func() { s.HashNow(v.Folder, v.Path, node) })
 	} else {
 		s.HashNow(v.Folder, v.Path, node)

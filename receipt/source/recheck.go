@@ -9,13 +9,19 @@ import (
 	"github.com/bailiff/bailiff/receipt"
 )
 
-// ChangedSince reports whether the entry may have changed at or after moment.
+// changedSince reports whether the entry may have changed at or after moment.
 // A ctime in whole seconds comes from a file system that keeps no more, or only every other.
-func (s *Stat) ChangedSince(moment int64) bool {
+func (s *Stat) changedSince(moment int64) bool {
 	if s.Changed%int64(time.Second) == 0 {
 		moment -= 2 * int64(time.Second)
 	}
 	return s.Changed >= moment
+}
+
+// ChangedDuring reports whether the entry may have changed between start and now.
+// A ctime well in the future is from a clock that was wrong.
+func (s *Stat) ChangedDuring(start int64) bool {
+	return s.changedSince(start) && s.Changed < time.Now().Add(time.Minute).UnixNano()
 }
 
 // ReadAhead reads the source of a listed tree until stop is set, so that Recheck has less to read.
@@ -38,17 +44,16 @@ func (s *Snapshot) ReadAhead(root Folder, stop *atomic.Bool) {
 // recheck finds what became of a listed tree.
 type recheck struct {
 	*Snapshot
-	// A ctime after until is from a clock that was wrong, and not from this time.
-	since, until int64
-	mutex        sync.Mutex
-	changed      []receipt.Path
+	since   int64
+	mutex   sync.Mutex
+	changed []receipt.Path
 }
 
 // Recheck reads the source of a tree that was listed just after since. It
 // returns the source paths that have changed, come or gone since then, in order.
 // The snapshot keeps the names that it had.
 func (s *Snapshot) Recheck(root Folder, since int64) []receipt.Path {
-	r := &recheck{Snapshot: s, since: since, until: time.Now().Add(time.Hour).UnixNano()}
+	r := &recheck{Snapshot: s, since: since}
 	s.Recount()
 	Walk(root, receipt.RootPath, func(v *Visit) { r.visit(v, s.Root) }, s.Fail)
 	slices.Sort(r.changed)
@@ -61,15 +66,11 @@ func (r *recheck) note(path receipt.Path) {
 	r.changed = append(r.changed, path)
 }
 
-func (r *recheck) isRecent(stat *Stat) bool {
-	return stat.ChangedSince(r.since) && stat.Changed < r.until
-}
-
 func (r *recheck) visit(v *Visit, dir *Dir) {
 	v.Then(dir.sum)
 	r.options.Steps.Add(1)
 	// Only a folder with a new ctime can have other entries.
-	if stat, err := v.Stat("."); err != nil || r.isRecent(&stat) {
+	if stat, err := v.Stat("."); err != nil || stat.ChangedDuring(r.since) {
 		r.compareNames(v, dir)
 	}
 	v.Each(dir.Nodes, func(node *Node) {
@@ -78,7 +79,7 @@ func (r *recheck) visit(v *Visit, dir *Dir) {
 		case node.Dir != nil:
 			v.Enter(node.Name, func(v *Visit) { r.visit(v, node.Dir) })
 		case node.HasContent():
-			if stat := r.measure(v, node); !stat.HasContent() || r.isRecent(&stat) {
+			if stat := r.measure(v, node); !stat.HasContent() || stat.ChangedDuring(r.since) {
 				r.note(v.Path.Join(node.Name))
 			}
 		}

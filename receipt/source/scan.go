@@ -120,7 +120,7 @@ func (s *Snapshot) measure(v *Visit, node *Node) Stat {
 	node.Stat, node.Content, node.Settled = stat, receipt.Digest{}, false
 	if !node.Excluded && node.HasContent() {
 		if node.Content, node.Settled = s.options.Cache.lookup(&stat); !node.Settled {
-			s.Hash(v, node)
+			s.hash(v, node)
 		}
 	}
 	return stat

@@ -48,7 +48,7 @@ func (f *descriptorFile) stamping() stamping {
 func (f *descriptorFile) Settled() bool {
 	stat, now := f.Stat(), CoarseNow()
 	switch stamping := f.stamping(); {
-	case stamping == stampsUnreliably || stat.ChangedSince(now):
+	case stamping == stampsUnreliably || stat.changedSince(now):
 		return false
 	case now-stat.Changed > int64(writebackTime):
 		return true

@@ -39,11 +39,11 @@ type walk struct {
 	spare         int
 }
 
-// Walk calls visit on the folder at start beneath root, and returns when all
-// the work that visits asked for is done. That work runs in parallel. failed
-// hears of each folder that could not be opened.
-func Walk(root Folder, start receipt.Path, visit func(*Visit), failed func(receipt.Path, error)) {
-	folder, err := Descend(root, start)
+// Walk calls visit on top, which lies at start, and returns when all the work
+// that visits asked for is done. That work runs in parallel. failed hears of
+// each folder that could not be opened.
+func Walk(top Folder, start receipt.Path, visit func(*Visit), failed func(receipt.Path, error)) {
+	folder, err := top.Open(".")
 	if err != nil {
 		failed(start, err)
 		return

@@ -1,0 +1,76 @@
+// Package inotify is the INOTIFY sensor: it watches every folder of the root
+// as the command sees it, and reports what happened to each path.
+//
+// It uses two kernel queues. Reads and writes of data can come by the million,
+// so they have a queue of their own. If that one overflows, every open, close,
+// creation and deletion is still on record, and the report says that the data
+// events are not. If the other overflows, the scope is incomplete.
+package inotify
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/bailiff/bailiff/receipt"
+	"github.com/bailiff/bailiff/receipt/source"
+	"github.com/bailiff/bailiff/sensors/internal/scope"
+	"github.com/bailiff/bailiff/sensors/protocol"
+)
+
+// Sensor observes one run.
+type Sensor struct {
+	// MaxWatches bounds the folders watched; zero leaves that to the kernel.
+	MaxWatches int
+
+	lockFolder string
+	request    *protocol.Arm
+	meter      *protocol.Meter
+	// root is the project's tree. git is nil unless a git folder outside it is watched too.
+	root, git source.Folder
+	watcher   *watcher
+	// share is held while the sensor has watches.
+	share *os.File
+	// stop ends the reading of events, and returns once all are in the journal.
+	stop    func() error
+	journal *journal
+}
+
+// New returns a sensor that queues for the user's watches through lock files in lockFolder.
+func New(lockFolder string) *Sensor { return &Sensor{lockFolder: lockFolder} }
+
+// Role implements protocol.Sensor.
+func (*Sensor) Role() receipt.Role { return receipt.RoleInotify }
+
+// Arm implements protocol.Sensor.
+func (s *Sensor) Arm(request *protocol.Arm, meter *protocol.Meter) error {
+	s.request, s.meter = request, meter
+	s.root = source.Descriptor(request.Files[protocol.View].Fd())
+	if request.Action.GitFolder != "" {
+		if request.Files[protocol.GitView] == nil {
+			return errors.New("the git folder's descriptor did not come with the request")
+		}
+		s.git = source.Descriptor(request.Files[protocol.GitView].Fd())
+	}
+	if err := s.watchInTurn(); err != nil {
+		return fmt.Errorf("watching the root: %w", err)
+	}
+	s.journal = newJournal(s)
+	var err error
+	s.stop, err = drain(s.watcher, s.journal.add)
+	return err
+}
+
+// Finish implements protocol.Sensor.
+func (s *Sensor) Finish(*protocol.Finish, *protocol.Meter) (receipt.Statement, error) {
+	err := s.stop()
+	// The kernel takes tens of milliseconds to free the watches, and nobody need wait for that.
+	go func() {
+		s.watcher.close()
+		s.share.Close()
+	}()
+	report := s.journal.report(s.request.Secrets)
+	return receipt.Statement{Events: report, Gaps: s.gaps().List(s.request.Secrets)}, err
+}
+
+func (s *Sensor) gaps() *scope.Gaps { return &s.watcher.gaps }

@@ -1,0 +1,70 @@
+package inotify
+
+import (
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bailiff/bailiff/receipt"
+	"github.com/bailiff/bailiff/receipt/source"
+)
+
+// lateWait outlasts another run's attempt to arm, which may take all the free watches for a moment.
+const lateWait = 3 * time.Second
+
+// watchLate watches a folder that has just appeared at path, and records what it already holds as created.
+func (j *journal) watchLate(path receipt.Path, moved bool) {
+	*j.at(path, nil) |= receipt.SawLate
+	top, own := j.root, path
+	if inside, found := strings.CutPrefix(string(path), receipt.GitName+"/"); found && j.git != nil {
+		top, own = j.git, receipt.Path(inside)
+	}
+	opened, err := source.Descend(top, own)
+	if err != nil {
+		j.watcher.fail(path, err)
+		return
+	}
+	defer opened.Close()
+	var mutex sync.Mutex
+	var visit func(v *source.Visit)
+	visit = func(v *source.Visit) {
+		j.meter.Steps.Add(1)
+		watched, err := j.watchPatiently(v)
+		var nodes []source.Node
+		if err == nil {
+			nodes, err = v.Entries()
+		}
+		if err != nil {
+			j.watcher.fail(v.Path, err)
+			return
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		// The tree is ahead of the events. An original folder that turns up under
+		// a newly made one's name keeps its own until the event of its move.
+		if watched.original && !moved {
+			return
+		}
+		watched.path = v.Path
+		for _, node := range nodes {
+			seen := receipt.SawCreate | receipt.SawPresent
+			if node.Type == receipt.Folder {
+				seen |= receipt.SawFolder | receipt.SawLate
+				v.Enter(node.Name, visit)
+			}
+			j.note(v.Path, []byte(node.Name), seen, false)
+		}
+	}
+	source.Walk(opened, path, visit, j.watcher.fail)
+}
+
+func (j *journal) watchPatiently(v *source.Visit) (*folder, error) {
+	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
+		watched, err := j.watcher.watch(v, false)
+		if !errors.Is(err, errNoWatches) || j.MaxWatches > 0 || j.watcher.exhausted.Load() || time.Since(start) > lateWait {
+			return watched, err
+		}
+		j.meter.Steps.Add(1)
+	}
+}
