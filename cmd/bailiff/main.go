@@ -13,7 +13,9 @@ var commands []func() *cobra.Command
 func register(command func() *cobra.Command) { commands = append(commands, command) }
 
 func main() {
+	playPart()
 	root := cli.Group("bailiff", "Run untrusted builds in a sandbox, and prove what they did")
+	root.Version = cli.Version()
 	root.Example = `  bailiff run -- make test
   bailiff show last
   bailiff keys export > anchors

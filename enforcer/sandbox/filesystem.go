@@ -277,4 +277,3 @@ func standardEntries() []Entry {
 	}
 	return entries
 }
-

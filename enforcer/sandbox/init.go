@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"runtime"
@@ -46,10 +47,8 @@ func serve(conn *net.UnixConn) error {
 	if err != nil {
 		return err
 	}
-	for _, socket := range spec.Sockets {
-		if files[socket.Handle], err = listen(socket); err != nil {
-			return fmt.Errorf("listen on %s in the sandbox: %w", socket.Address, err)
-		}
+	if err := listen(spec.Listeners, files); err != nil {
+		return fmt.Errorf("listen in the sandbox: %w", err)
 	}
 	command := newCommand(&spec, stdio)
 	if spec.Terminal != nil {
@@ -78,6 +77,10 @@ func isolate() error {
 	// Without this the command, which has init's user id, could trace it or open its descriptors.
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return fmt.Errorf("protect init from tracing: %w", err)
+	}
+	// Descriptors that bailiff's caller left open have come this far.
+	if err := unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return fmt.Errorf("close inherited descriptors: %w; the sandbox needs Linux 5.12 or later", err)
 	}
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return privilege.NamespaceError(fmt.Errorf("make the mounts private: %w", err))

@@ -1,10 +1,10 @@
 package sandbox
 
 import (
-	"net/netip"
-	"os"
-
 	"golang.org/x/sys/unix"
+
+	"github.com/bailiff/bailiff/enforcer/netgrant"
+	"github.com/bailiff/bailiff/sensors/protocol"
 )
 
 // HostName is the sandbox's name for itself.
@@ -25,25 +25,13 @@ func raiseLoopback() error {
 	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
 
-func listen(socket Socket) (*os.File, error) {
-	address, err := netip.ParseAddrPort(socket.Address)
-	if err != nil {
-		return nil, err
+// listen opens the sockets on which the enforcer and NETWORK serve the sandbox.
+func listen(listeners []netgrant.Listener, files protocol.Files) (err error) {
+	for _, listener := range listeners {
+		if files[listener.Handle], err = listener.Open(); err != nil {
+			return err
+		}
 	}
-	family, kind := unix.AF_INET6, unix.SOCK_STREAM
-	var local unix.Sockaddr = &unix.SockaddrInet6{Addr: address.Addr().As16(), Port: int(address.Port())}
-	if address.Addr().Is4() {
-		family, local = unix.AF_INET, &unix.SockaddrInet4{Addr: address.Addr().As4(), Port: int(address.Port())}
-	}
-	if socket.Datagram {
-		kind = unix.SOCK_DGRAM
-	}
-	fd, err := unix.Socket(family, kind|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	if err = unix.Bind(fd, local); err == nil && !socket.Datagram {
-		err = unix.Listen(fd, unix.SOMAXCONN)
-	}
-	return os.NewFile(uintptr(fd), socket.Address), err
+	files[Resolver], err = netgrant.OpenResolver()
+	return err
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/bailiff/bailiff/enforcer/netgrant"
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/sensors/protocol"
 )
@@ -58,14 +59,6 @@ type Entry struct {
 	View protocol.Handle
 }
 
-// Socket is a listener on the sandbox's loopback.
-type Socket struct {
-	Handle protocol.Handle
-	// Address is IP:PORT.
-	Address  string
-	Datagram bool
-}
-
 // Terminal asks for a pty, which serves every standard stream that has no descriptor of its own.
 type Terminal struct {
 	Size  unix.Winsize
@@ -76,10 +69,10 @@ type Terminal struct {
 type Spec struct {
 	Command, Env []string
 	// Dir is where the command starts.
-	Dir      string
-	Entries  []Entry
-	Sockets  []Socket
-	Terminal *Terminal
+	Dir       string
+	Entries   []Entry
+	Listeners []netgrant.Listener
+	Terminal  *Terminal
 	// FileOverride leaves the command root's power over file ownership.
 	FileOverride bool
 	// WatchExec has program starts notified.
@@ -88,13 +81,14 @@ type Spec struct {
 	MaxTasks int
 }
 
-// Descriptors that go to the sandbox with its Spec, and two that may come back.
+// Descriptors that go to the sandbox with its Spec, and those that may come back.
 const (
-	Stdin  protocol.Handle = "stdin"
-	Stdout protocol.Handle = "stdout"
-	Stderr protocol.Handle = "stderr"
-	Master protocol.Handle = "master"
-	Memory protocol.Handle = "memory"
+	Stdin    protocol.Handle = "stdin"
+	Stdout   protocol.Handle = "stdout"
+	Stderr   protocol.Handle = "stderr"
+	Master   protocol.Handle = "master"
+	Memory   protocol.Handle = "memory"
+	Resolver protocol.Handle = "resolver"
 )
 
 // built is init's answer to a Spec.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash"
+	"io"
 	"os"
 
 	"github.com/bailiff/bailiff/receipt"
@@ -20,6 +21,8 @@ const (
 type Record struct {
 	// Undelivered says why the caller did not get all of the stream.
 	Undelivered error
+	// Reader, if set, is also given the masked stream.
+	Reader io.Writer
 
 	secrets receipt.Secrets
 	// pending may hold the start of a secret.
@@ -84,24 +87,27 @@ func (r *Record) keep(chunk []byte) {
 		r.log, _ = r.create()
 	}
 	r.sum.Write(chunk)
+	if r.Reader != nil {
+		_, _ = r.Reader.Write(chunk)
+	}
 	if room := logHead - r.size; room > 0 {
 		_, _ = r.log.Write(chunk[:min(room, int64(len(chunk)))])
 	}
 	r.size += int64(len(chunk))
 	if len(r.tail) > 8*logTail {
-		r.tail = append(r.tail[:0], r.Tail()...)
+		r.tail = append(r.tail[:0], r.end()...)
 	}
 	r.tail = append(r.tail, chunk...)
 }
 
-// Tail returns the end of the stream.
-func (r *Record) Tail() []byte { return r.tail[max(0, len(r.tail)-logTail):] }
+// end returns the end of the stream.
+func (r *Record) end() []byte { return r.tail[max(0, len(r.tail)-logTail):] }
 
 // Close finishes the log, and sums the stream up.
 func (r *Record) Close() receipt.Stream {
 	r.mask(len(r.pending))
 	if unlogged := r.size - logHead; unlogged > 0 {
-		tail := r.Tail()
+		tail := r.end()
 		if omitted := unlogged - int64(len(tail)); omitted > 0 {
 			_, _ = fmt.Fprintf(r.log, "\n[%d bytes are not in this log]\n", omitted)
 		}

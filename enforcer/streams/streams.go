@@ -67,7 +67,7 @@ func Open(caller Caller) (r *Relay, err error) {
 		r.out, errOut = r.pipe(sandbox.Stdout)
 	}
 	// Two pipes to one place would lose the order of their lines.
-	if !samePlace(caller.Out, caller.Err) {
+	if !r.Merged() {
 		r.err, errErr = r.pipe(sandbox.Stderr)
 	} else if r.terminal == nil {
 		r.Files[sandbox.Stderr] = r.Files[sandbox.Stdout]
@@ -90,6 +90,9 @@ func (r *Relay) pipe(handle protocol.Handle) (ours int, err error) {
 	r.Files[handle] = os.NewFile(uintptr(ends[1]), string(handle))
 	return ends[0], unix.SetNonblock(ends[0], true)
 }
+
+// Merged reports whether both outputs are one stream.
+func (r *Relay) Merged() bool { return samePlace(r.caller.Out, r.caller.Err) }
 
 func samePlace(a, b io.Writer) bool {
 	first, second := describe(a), describe(b)
