@@ -22,8 +22,13 @@ type DenialKind string
 
 // The kinds of blocked attempt.
 const (
-	DeniedProxy   DenialKind = "proxy"
-	DeniedDirect  DenialKind = "direct"
+	// DeniedProxy is a host, or an address of one, that NETWORK would not connect to.
+	DeniedProxy DenialKind = "proxy"
+	// DeniedMismatch is a client that reached an allowed host and did not ask for that host.
+	DeniedMismatch DenialKind = "mismatch"
+	// DeniedDirect is an address that the sandbox has no route to.
+	DeniedDirect DenialKind = "direct"
+	// DeniedLookup is a name that the sandbox would not resolve.
 	DeniedLookup  DenialKind = "lookup"
 	DeniedSyscall DenialKind = "syscall"
 )

@@ -34,7 +34,7 @@ func (g *grader) gradeConnections() bool {
 
 // DenialFix returns the flag that would have allowed a blocked attempt, or "" if none would.
 func DenialFix(denial receipt.Denial) string {
-	if rule, err := receipt.ParseHostRule(denial.Target); err == nil && denial.Kind != receipt.DeniedSyscall {
+	if rule, err := receipt.ParseHostRule(denial.Target); err == nil && denial.Kind != receipt.DeniedSyscall && denial.Kind != receipt.DeniedMismatch {
 		return flag("--net", string(rule))
 	}
 	return ""

@@ -24,8 +24,31 @@ func (g *grader) gradePrograms() bool {
 		}
 		g.recordMeeting(Effect{Kind: receipt.EffectExec, Target: program.Path, Content: program.Content, SeenBy: seenByExec}, r,
 			func(target string) bool { return named(receipt.Glob(target)) })
+		g.checkArrival(program, g.Effects[len(g.Effects)-1].Standing)
 	}
 	return true
+}
+
+// checkArrival doubts a call to start the program whose outcome EXEC did not
+// see. It may have failed, or been turned to another file at the last moment.
+func (g *grader) checkArrival(program receipt.Program, standing Standing) {
+	switch {
+	case program.Unconfirmed == 0 || standing == Undeclared:
+	case standing == Expected && program.Starts == 0:
+		g.gap(Finding{Code: CodeUnconfirmed, Rule: ruleExpectedHappens, Target: program.Path,
+			Detail: "expected to be started; it was called, and was not seen loaded"})
+	case len(g.may.Exec) > 0:
+		g.gap(Finding{Code: CodeUnconfirmed, Rule: ruleNothingUndeclared, Target: program.Path,
+			Detail: "called, and not seen loaded, so another program may have started in its place"})
+	}
+}
+
+// isFixed reports whether file lies where the command could not have put it.
+func isFixed(action *receipt.Action, file string) bool {
+	holds := func(folder string) bool { return receipt.Within(file, folder) }
+	writable := func(mount receipt.Mount) bool { return mount.Access != receipt.MountReadOnly && holds(mount.Path) }
+	return action.Sandbox.IsReadOnly(file) && !holds(action.Root) &&
+		!slices.ContainsFunc(action.Sandbox.Caches, holds) && !slices.ContainsFunc(action.Grants.Mounts, writable)
 }
 
 // NamesProgram reports whether a pattern of Declaration.Exec names the program.
@@ -37,7 +60,7 @@ func NamesProgram(action *receipt.Action, pattern receipt.Glob, program receipt.
 		return inRoot && receipt.Glob(beneathRoot).Covers(receipt.Path(relative))
 	}
 	for i, file := range []string{program.Path, program.Invoked} {
-		fixed := action.Sandbox.IsReadOnly(file) && !receipt.Within(file, action.Root)
+		fixed := isFixed(action, file)
 		if absolute, ok := strings.CutPrefix(string(pattern), "/"); ok {
 			if (i == 0 || fixed) && receipt.Glob(absolute).Covers(receipt.Path(strings.TrimPrefix(file, "/"))) {
 				return true

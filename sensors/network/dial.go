@@ -22,10 +22,13 @@ const (
 
 // refusal is an attempt that the rules forbid.
 type refusal struct {
-	// target is what a --net would have to name, and detail is as in receipt.Denial.
+	// The fields are as in receipt.Denial.
+	kind   receipt.DenialKind
 	target target
 	detail string
 }
+
+func unlisted(t target) refusal { return refusal{kind: receipt.DeniedProxy, target: t} }
 
 func (r refusal) Error() string {
 	if r.detail == "" {
@@ -47,10 +50,10 @@ type link struct {
 func (s *Sensor) open(t target, plain bool) (*link, error) {
 	rule := s.narrowestRule(t)
 	if rule == "" {
-		return nil, refusal{target: t}
+		return nil, unlisted(t)
 	}
 	if !s.traffic.admits(t) {
-		return nil, refusal{t, "the run has reached too many different hosts"}
+		return nil, refusal{receipt.DeniedProxy, t, "the run has reached too many different hosts"}
 	}
 	ctx, cancel := context.WithTimeout(s.ctx, dialTimeout)
 	defer cancel()
@@ -93,7 +96,7 @@ func (s *Sensor) permitted(rule receipt.HostRule, t target, addresses []netip.Ad
 		if why := objection(rule, address); why == "" || s.narrowestRule(literal) != "" {
 			kept = append(kept, address)
 		} else if refused == nil || address.Is4() {
-			refused = refusal{literal, fmt.Sprintf("%s resolves to %s", t.host, why)}
+			refused = refusal{receipt.DeniedProxy, literal, fmt.Sprintf("%s resolves to %s", t.host, why)}
 		}
 	}
 	if len(kept) > 0 {

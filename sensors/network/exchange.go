@@ -63,6 +63,7 @@ func (c *session) exchange(r *request, t target) bool {
 		c.reject(err)
 		return false
 	}
+	reused := c.link.received > 0
 	// A server may answer before it has the whole body. The request is written anew, so it sees what was checked.
 	sending := make(chan error, 1)
 	go func() {
@@ -87,6 +88,7 @@ func (c *session) exchange(r *request, t target) bool {
 		return false
 	}
 	switch {
+	case response == nil && reused: // the server dropped an idle connection; doing the same makes the client try again
 	case response == nil:
 		c.reject(fmt.Errorf("%s gave no valid response", t))
 	case err != nil:
@@ -102,7 +104,7 @@ func (c *session) exchange(r *request, t target) bool {
 // prepare checks the request, sees that there is a link to t, and removes what was meant for this proxy.
 func (c *session) prepare(r *request, t target) error {
 	if c.narrowestRule(t) == "" {
-		return refusal{target: t}
+		return unlisted(t)
 	}
 	for _, named := range []string{r.hostHeader, r.Host} {
 		if named != "" && !t.isNamedBy(named) {

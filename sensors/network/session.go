@@ -50,7 +50,7 @@ func (c *session) connect(t target, plain bool) (err error) {
 func (c *session) note(err error) bool {
 	refused, ok := errors.AsType[refusal](err)
 	if ok {
-		c.denied.Add(receipt.DeniedProxy, refused.target.String(), refused.detail)
+		c.denied.Add(refused.kind, refused.target.String(), refused.detail)
 	}
 	return ok
 }
@@ -131,7 +131,7 @@ func (c *session) serveDirect(rule receipt.HostRule) {
 		}
 		fallthrough
 	case speaksOther:
-		c.note(refusal{t, "the client named no host by TLS or HTTP"})
+		c.note(refusal{receipt.DeniedMismatch, t, "the client named no host by TLS or HTTP"})
 	}
 }
 
@@ -148,9 +148,9 @@ func (c *session) serveStream(t target) {
 			c.relay()
 		}
 	case t.port == 80, t.isWeb() && greeting.protocol == speaksOther:
-		c.note(refusal{t, "the client did not speak that port's protocol"})
+		c.note(refusal{receipt.DeniedMismatch, t, "the client did not speak that port's protocol"})
 	case greeting.malformed:
-		c.note(refusal{t, "its TLS hello cannot be read"})
+		c.note(refusal{receipt.DeniedMismatch, t, "its TLS hello cannot be read"})
 	case greeting.serverName != "" && !t.isNamedBy(greeting.serverName):
 		c.note(mismatch(t, "TLS server name", greeting.serverName))
 	default:
@@ -201,10 +201,10 @@ func (c *session) relay() {
 	c.pump.Wait()
 }
 
-// mismatch refuses a client that connected to t and asked for another host. No --net would allow that.
+// mismatch refuses a client that connected to t and asked for another host.
 func mismatch(t target, field, asked string) refusal {
 	if other, ok := parseTarget(asked, t.port); ok {
-		return refusal{t, fmt.Sprintf("its %s was %s", field, other)}
+		return refusal{receipt.DeniedMismatch, t, fmt.Sprintf("its %s was %s", field, other)}
 	}
-	return refusal{t, fmt.Sprintf("its %s was not a host", field)}
+	return refusal{receipt.DeniedMismatch, t, fmt.Sprintf("its %s was not a host", field)}
 }
