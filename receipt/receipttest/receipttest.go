@@ -5,6 +5,7 @@ package receipttest
 import (
 	"cmp"
 	"crypto/ed25519"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -37,6 +38,8 @@ type Run struct {
 	Events  receipt.EventReport
 	Exec    receipt.ExecReport
 	Network receipt.NetworkReport
+	// Spoil, if set, may alter a statement or its key before the sensor signs.
+	Spoil func(*receipt.Statement, *receipt.PrivateKey)
 }
 
 // New starts a run of command under the default declaration.
@@ -145,9 +148,25 @@ func (r *Run) Seal() []byte {
 			statement.Network = &r.Network
 		}
 		key := Key(role)
+		if r.Spoil != nil {
+			r.Spoil(&statement, &key)
+		}
 		r.Testimonies = append(r.Testimonies, receipt.Testimony{Role: role, Key: key.Public(), Statement: must(receipt.Seal(key, statement))})
 	}
-	return must(receipt.Seal(Key(receipt.RoleEnforcer), r.Receipt))
+	return r.Reseal()
+}
+
+// Reseal has the enforcer sign the receipt as it now is, with the testimonies of the last Seal.
+func (r *Run) Reseal() []byte { return must(receipt.Seal(Key(receipt.RoleEnforcer), r.Receipt)) }
+
+// Build returns a run that reads so many source files, and writes an output for each.
+func Build(files int) *Run {
+	run := New("make", "all")
+	for i := range files {
+		name := receipt.Path(fmt.Sprintf("lib%d/part%d/unit%d", i/1000, i/50%20, i))
+		run.Read("src/"+name+".c").Create("out/"+name+".o", receipt.ClassOutput, string(name))
+	}
+	return run
 }
 
 func must[T any](value T, err error) T {

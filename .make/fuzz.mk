@@ -1,0 +1,12 @@
+# Runs every fuzz target in turn: make fuzz FUZZTIME=30s FUZZ=./receipt/...
+FUZZTIME ?= 10m
+FUZZ ?= ./...
+
+.PHONY: fuzz
+fuzz:
+	@set -e; for package in $$($(GO) list $(FUZZ)); do \
+		for target in $$($(GO) test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			echo "$$package $$target"; \
+			$(GO) test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME); \
+		done; \
+	done
