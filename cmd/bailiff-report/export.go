@@ -15,6 +15,7 @@ import (
 	"github.com/bailiff/bailiff/cmd/internal/summary"
 	"github.com/bailiff/bailiff/enforcer/state"
 	"github.com/bailiff/bailiff/receipt"
+	"github.com/bailiff/bailiff/verifier"
 	"github.com/bailiff/bailiff/verifier/attest"
 )
 
@@ -64,7 +65,7 @@ func (c *exportCall) run(args []string) error {
 	if err != nil {
 		return err
 	}
-	graded, err := c.grade(args)
+	report, err := c.grade(args)
 	if err != nil {
 		return err
 	}
@@ -72,9 +73,9 @@ func (c *exportCall) run(args []string) error {
 	if err != nil {
 		return err
 	}
-	envelope, err := attest.Export(graded.Run, format, key)
+	envelope, err := attest.Export(report, format, key)
 	if errors.Is(err, attest.ErrNotAuthentic) || errors.Is(err, attest.ErrNotVerified) {
-		err = errors.Join(err, summary.Print(os.Stderr, graded.Run, summary.Options{Paint: cli.NewPainter(os.Stderr), Name: graded.File}))
+		err = errors.Join(err, summary.Print(os.Stderr, report, summary.Options{Paint: cli.NewPainter(os.Stderr), Name: args[0]}))
 	}
 	if err != nil {
 		return cli.Fail(notExported, fmt.Errorf("not exported: %w", err))
@@ -82,22 +83,26 @@ func (c *exportCall) run(args []string) error {
 	return cli.PrintJSON(os.Stdout, envelope)
 }
 
-func (c *exportCall) grade(args []string) (reading.Graded, error) {
+func (c *exportCall) grade(args []string) (*verifier.Report, error) {
 	files, err := receiptFiles(args)
 	if err == nil && len(files) > 1 {
 		err = fmt.Errorf("export takes one receipt, and was given %d", len(files))
 	}
 	if err != nil {
-		return reading.Graded{}, err
+		return nil, err
 	}
 	reader, err := c.demands.Reader()
-	if err == nil && reader.Options.Anchors == nil {
-		reader.Options.Anchors, err = ownAnchors()
+	if err == nil && reader.Anchors == nil {
+		reader.Anchors, err = ownAnchors()
 	}
 	if err != nil {
-		return reading.Graded{}, err
+		return nil, err
 	}
-	return reader.Grade(files[0]), nil
+	graded := reader.GradeFile(files[0])
+	if graded.Turn != nil {
+		return nil, fmt.Errorf("%s is a turn; export one of its runs, which `bailiff list` shows", files[0])
+	}
+	return graded.Run, nil
 }
 
 func ownAnchors() (*receipt.Anchors, error) {

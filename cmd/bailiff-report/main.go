@@ -36,19 +36,17 @@ to standard output. The exit status is 0 whatever the verdicts are.`,
 		if err != nil {
 			return err
 		}
-		if reader.Options.Anchors == nil {
+		if reader.Anchors == nil {
 			cli.Notef("without --anchors nothing is VERIFIED; `bailiff keys export` prints this machine's")
 		}
 		var sheets []*page.Sheet
-		for sheet := range reading.Each(files, func(file string) *page.Sheet { return sheetOf(reader.Grade(file)) }) {
+		for sheet := range reading.Each(files, func(file string) *page.Sheet { return page.NewSheet(file, reader.GradeFile(file)) }) {
 			sheets = append(sheets, sheet)
 		}
 		return page.Write(os.Stdout, sheets)
 	}
 	return command
 }
-
-func sheetOf(g reading.Graded) *page.Sheet { return page.RunSheet(g.File, g.Run) }
 
 // receiptFiles is reading.Files, but takes a name that is no file as the ID of a run on this machine.
 func receiptFiles(names []string) ([]string, error) {

@@ -19,6 +19,8 @@ import (
 	"github.com/bailiff/bailiff/receipt/text"
 	"github.com/bailiff/bailiff/verifier"
 	"github.com/bailiff/bailiff/verifier/ci"
+	"github.com/bailiff/bailiff/verifier/review"
+	"github.com/bailiff/bailiff/verifier/turn"
 )
 
 const (
@@ -83,7 +85,7 @@ func (c *call) run(args []string) error {
 	}
 	tally := ci.Tally{}
 	var results []ci.Result
-	for p := range reading.Each(files, func(file string) printed { return c.print(reader.Grade(file)) }) {
+	for p := range reading.Each(files, func(file string) printed { return c.print(file, reader.GradeFile(file)) }) {
 		if _, err := out.Write(p.text); err != nil || p.err != nil {
 			return errors.Join(err, p.err)
 		}
@@ -106,21 +108,32 @@ func (c *call) run(args []string) error {
 	return nil
 }
 
-type runJSON struct {
-	File string `json:"file"`
-	verifier.ReportJSON
-}
+type (
+	runJSON struct {
+		File string `json:"file"`
+		verifier.ReportJSON
+	}
+	turnJSON struct {
+		File string `json:"file"`
+		turn.ReportJSON
+	}
+)
 
-func (c *call) print(g reading.Graded) printed {
-	p := printed{state: g.State()}
+func (c *call) print(file string, g review.Graded) printed {
+	p := printed{state: g.Verdict().State()}
 	var out bytes.Buffer
-	if c.json {
-		p.err = cli.PrintJSON(&out, runJSON{text.Escape(g.File), g.Run.JSON()})
-	} else {
-		p.err = summary.Print(&out, g.Run, summary.Options{Paint: c.paint, Name: g.File, Verbose: c.verbose})
+	switch options := (summary.Options{Paint: c.paint, Name: file, Verbose: c.verbose}); {
+	case c.json && g.Turn != nil:
+		p.err = cli.PrintJSON(&out, turnJSON{text.Escape(file), g.Turn.JSON()})
+	case c.json:
+		p.err = cli.PrintJSON(&out, runJSON{text.Escape(file), g.Run.JSON()})
+	case g.Turn != nil:
+		p.err = summary.PrintTurn(&out, g.Turn, options)
+	default:
+		p.err = summary.Print(&out, g.Run, options)
 	}
 	if p.text = out.Bytes(); c.outputs.wanted() {
-		p.result = ci.NewResult(g.File, g.Run)
+		p.result = ci.NewResult(file, g)
 	}
 	return p
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/bailiff/bailiff/receipt/text"
 	"github.com/bailiff/bailiff/verifier"
 	"github.com/bailiff/bailiff/verifier/junit"
+	"github.com/bailiff/bailiff/verifier/review"
 )
 
 // Result is the little of a report that the formats show, so that thousands fit in memory.
@@ -29,7 +30,11 @@ type Result struct {
 }
 
 // NewResult sums up the report on a file.
-func NewResult(file string, r *verifier.Report) Result {
+func NewResult(file string, graded review.Graded) Result {
+	if t := graded.Turn; t != nil {
+		return Result{File: file, Verdict: t.Verdict, Subject: text.Line(fmt.Sprintf("%s (%s)", t.ID, text.Clip(t.Subject(), subjectWidth)))}
+	}
+	r := graded.Run
 	result := Result{File: file, Verdict: r.Verdict, Denied: r.Denied}
 	if r.Action != nil {
 		result.Subject = text.Clip(text.ShellCommand(r.Action.Command), subjectWidth)

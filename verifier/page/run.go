@@ -10,12 +10,8 @@ import (
 	"github.com/bailiff/bailiff/verifier"
 )
 
-// RunSheet returns the sheet for the report on a run.
-func RunSheet(file string, r *verifier.Report) *Sheet {
-	s := &Sheet{
-		File: text.Line(file), Verdict: r.Verdict.String(), Tone: toneOf(r.Verdict.State()), Scope: verifier.EvidenceScope,
-		Headline: headline(r), Lead: filled(why(r.Verdict)),
-	}
+func runSheet(r *verifier.Report) *Sheet {
+	s := &Sheet{Verdict: r.Verdict.String(), Scope: verifier.EvidenceScope, Headline: headline(r), Lead: filled(why(r.Verdict))}
 	if r.Action == nil {
 		return s
 	}
@@ -28,7 +24,7 @@ func RunSheet(file string, r *verifier.Report) *Sheet {
 func headline(r *verifier.Report) string {
 	switch {
 	case r.Action == nil:
-		return "This file is not a receipt that can be read."
+		return unreadable
 	case r.Receipt == nil:
 		return "The run was started, and left no account of its end."
 	}
@@ -82,17 +78,11 @@ func processes(report *receipt.ExecReport) table {
 	if report == nil {
 		return t
 	}
-	// Starts are in order of time. Filling the stack backwards keeps that order among siblings.
-	children := map[int][]int{}
-	for i := len(report.Starts) - 1; i >= 0; i-- {
-		children[report.Starts[i].Parent] = append(children[report.Starts[i].Parent], i)
+	for depth, start := range report.Tree() {
+		t.add(plain, text.ShellCommand(report.Arguments(start))).Indent = depth
 	}
-	depth := map[int]int{receipt.NoParent: -1}
-	for stack := children[receipt.NoParent]; len(stack) > 0; {
-		i := stack[len(stack)-1]
-		start := report.Starts[i]
-		depth[i], stack = depth[start.Parent]+1, append(stack[:len(stack)-1], children[i]...)
-		t.add(plain, text.ShellCommand(report.Arguments(start))).Indent = depth[i]
+	if report.Omitted > 0 {
+		t.Remark = fmt.Sprintf("%d further starts were counted and not listed.", report.Omitted)
 	}
 	return t
 }
@@ -152,24 +142,18 @@ func sensors(r *verifier.Report) table {
 }
 
 func particulars(r *verifier.Report) table {
-	t := newTable("Particulars", "Name", "`Value")
-	t.Layout = facts
-	fact := func(name, value string) {
-		if value != "" {
-			t.add(plain, name, text.Line(value))
-		}
-	}
-	fact("Run", string(r.ID))
-	fact("Started", r.Action.Started.UTC().Format(time.RFC3339))
+	t := particularsTable()
+	t.addFact("Run", string(r.ID))
+	t.addFact("Started", r.Action.Started.UTC().Format(time.RFC3339))
 	if r.Receipt != nil {
-		fact("Ended", fmt.Sprintf("%s, after %s", r.Outcome.Detail, r.Receipt.Outcome.Usage.Wall.Round(time.Millisecond)))
+		t.addFact("Ended", fmt.Sprintf("%s, after %s", r.Outcome.Detail, r.Receipt.Outcome.Usage.Wall.Round(time.Millisecond)))
 	}
-	fact("Root", r.Action.Root)
-	fact("Passport", r.Action.Tool)
-	fact("Declaration", strings.Join(verifier.Flags(r.Action), " "))
+	t.addFact("Root", r.Action.Root)
+	t.addFact("Passport", r.Action.Tool)
+	t.addFact("Declaration", strings.Join(verifier.Flags(r.Action), " "))
 	before, after := r.Source()
-	fact("Source before", before.String())
-	fact("Source after", after.String())
-	fact("Receipt SHA-256", r.Digest.String())
+	t.addFact("Source before", before.String())
+	t.addFact("Source after", after.String())
+	t.addFact("Receipt SHA-256", r.Digest.String())
 	return t
 }

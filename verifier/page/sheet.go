@@ -5,6 +5,7 @@ import (
 
 	"github.com/bailiff/bailiff/receipt/text"
 	"github.com/bailiff/bailiff/verifier"
+	"github.com/bailiff/bailiff/verifier/review"
 )
 
 // Sheet is what the page shows of one receipt. Its strings hold no control or direction codes.
@@ -21,6 +22,20 @@ type Sheet struct {
 	Scope string    `json:"scope"`
 }
 
+const unreadable = "This file is not a receipt that can be read."
+
+// NewSheet returns the sheet for a graded file.
+func NewSheet(file string, graded review.Graded) *Sheet {
+	var s *Sheet
+	if graded.Turn != nil {
+		s = turnSheet(graded.Turn)
+	} else {
+		s = runSheet(graded.Run)
+	}
+	s.File, s.Tone = text.Line(file), toneOf(graded.Verdict().State())
+	return s
+}
+
 // tone is a class in page.css.
 type tone string
 
@@ -29,6 +44,7 @@ const (
 	good   tone = "good"
 	bad    tone = "bad"
 	unsure tone = "unsure"
+	mark   tone = "mark"
 )
 
 func toneOf(state verifier.State) tone {
@@ -77,6 +93,16 @@ func (t *table) add(tone tone, cells ...string) *row {
 	}
 	t.Rows = append(t.Rows, row{Tone: tone, Cells: cells})
 	return &t.Rows[len(t.Rows)-1]
+}
+
+func particularsTable() table {
+	return table{Title: "Particulars", Layout: facts, Columns: []string{"Name", "`Value"}}
+}
+
+func (t *table) addFact(name, value string) {
+	if value != "" {
+		t.add(plain, name, text.Line(value))
+	}
 }
 
 func filled(tables ...table) []table {

@@ -1,7 +1,6 @@
 package reading
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/bailiff/bailiff/receipt"
+	"github.com/bailiff/bailiff/verifier/review"
 )
 
 const suffix = ".receipt"
@@ -57,7 +56,9 @@ func receiptsBeneath(folder string) ([]string, error) {
 // isReceipt goes by name, so that a damaged receipt fails rather than
 // vanishes, and else by content, so that a renamed one is not passed over.
 func isReceipt(path string, entry fs.DirEntry) bool {
-	named := strings.EqualFold(filepath.Ext(path), suffix)
+	// A state folder names each receipt by its run's ID.
+	isID, _ := filepath.Match("[0-9]???????-??????-??????????", entry.Name())
+	named := isID || strings.EqualFold(filepath.Ext(path), suffix)
 	// macOS leaves a file's metadata beside it in ._NAME.
 	if strings.HasPrefix(entry.Name(), "._") {
 		named = false
@@ -71,22 +72,17 @@ func isReceipt(path string, entry fs.DirEntry) bool {
 			return false
 		}
 	}
-	return named || LooksSealed(path, receipt.Receipt{}.ContentType())
+	return named || LooksSealed(path)
 }
 
-// LooksSealed reports whether a regular file starts like a signed document whose content type starts with one of types.
-func LooksSealed(path string, types ...string) bool {
-	const sign1Tag = "\xd2\x84"
+// LooksSealed reports whether a regular file starts like a receipt.
+func LooksSealed(path string) bool {
 	f, err := os.Open(path)
 	if err != nil {
-		return false
+		// It may be one, and grading it will say that it cannot be read.
+		return errors.Is(err, fs.ErrPermission)
 	}
 	defer f.Close()
-	head, _ := io.ReadAll(io.LimitReader(f, 128))
-	for _, contentType := range types {
-		if bytes.HasPrefix(head, []byte(sign1Tag)) && bytes.Contains(head, []byte(contentType)) {
-			return true
-		}
-	}
-	return false
+	head, _ := io.ReadAll(io.LimitReader(f, review.HeadBytes))
+	return review.StartsSealed(head)
 }

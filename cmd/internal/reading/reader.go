@@ -8,6 +8,7 @@ import (
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/verifier"
 	"github.com/bailiff/bailiff/verifier/logproof"
+	"github.com/bailiff/bailiff/verifier/review"
 )
 
 // codeUnreadable is the gap left by a file that exists and cannot be read.
@@ -15,45 +16,26 @@ const codeUnreadable verifier.Code = "unreadable_file"
 
 // Reader grades files. Its methods may be called from several goroutines.
 type Reader struct {
-	Options    verifier.Options
-	artifacts  []verifier.Artifact
+	review.Demands
 	requireLog bool
 	witnesses  int
 }
 
-// Graded is one file's grade.
-type Graded struct {
-	File string
-	Run  *verifier.Report
-}
-
-// State returns the file's verdict in one word.
-func (g Graded) State() verifier.State { return g.Run.Verdict.State() }
-
-// Grade reads and grades one file.
-func (r *Reader) Grade(file string) Graded {
+// GradeFile reads and grades one file.
+func (r *Reader) GradeFile(file string) review.Graded {
 	sealed, err := receipt.ReadFile(file)
 	if errors.Is(err, receipt.ErrTooLarge) {
-		return Graded{File: file, Run: verifier.Unreadable(err)}
+		return review.Graded{Run: verifier.Unreadable(err)}
 	}
 	if err != nil {
 		unknown := verifier.Unknown(verifier.Finding{Code: codeUnreadable, Detail: err.Error()})
-		return Graded{File: file, Run: &verifier.Report{Verdict: unknown, Conduct: unknown, Ceiling: verifier.SameUser}}
+		return review.Graded{Run: &verifier.Report{Verdict: unknown, Conduct: unknown, Ceiling: verifier.SameUser}}
 	}
-	report := verifier.Verify(sealed, r.Options)
-	if report.Receipt != nil {
-		r.demand(report, file)
-	}
-	return Graded{File: file, Run: report}
-}
-
-func (r *Reader) demand(report *verifier.Report, file string) {
-	for _, artifact := range r.artifacts {
-		report.Require(report.CheckArtifact(artifact))
-	}
+	graded := r.Grade(sealed)
 	if r.requireLog {
-		logproof.Require(report, file, r.Options.Anchors, r.witnesses)
+		graded.RequireLog(func(report *verifier.Report) { logproof.Require(report, file, r.Anchors, r.witnesses) })
 	}
+	return graded
 }
 
 // Each calls work for each file on all cores, and yields the results in the
