@@ -78,6 +78,9 @@ func Undo(folder state.Folder, request Request) Result {
 }
 
 func decide(folder state.Folder, request Request, needs Holds, decision receipt.Decision) Result {
+	if request.Report.Action == nil {
+		return failed(errors.New("its receipt is damaged; `bailiff show` says how"))
+	}
 	run, err := takeUp(folder, request.Report.ID, needs)
 	if err != nil {
 		return failed(err)
@@ -123,10 +126,43 @@ func listChanges(runFolder string, report *verifier.Report, survey Survey) (*rec
 		}
 	}
 	list, err := survey(report.Action, uppers)
+	if err == nil {
+		err = checkListed(report.Action, list, uppers)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("list its changes: %w", err)
 	}
+	// The survey read the tree as it is now, so only a ctime can say that it is as the run found it.
+	for i := range list.Changes {
+		list.Changes[i].Before.Content = receipt.Digest{}
+	}
 	return list, nil
+}
+
+// checkListed refuses a list that leaves out a staged file, which landing would then delete.
+// Other gaps, such as a file too large to read, do not matter here.
+func checkListed(action *receipt.Action, list *receipt.TreeReport, uppers map[state.Layer]string) error {
+	listed := map[state.Layer]map[receipt.Path]bool{state.RootLayer: {}, state.GitLayer: {}}
+	for i := range list.Changes {
+		layer, path := locate(action, &list.Changes[i])
+		listed[layer][path] = true
+	}
+	for layer, upper := range uppers {
+		staged, err := openCursor(upper)
+		if err != nil {
+			return err
+		}
+		defer staged.close()
+		if err := staged.beneath(receipt.RootPath, func(path receipt.Path, found node) error {
+			if found.isFolder() || found.isWhiteout() || listed[layer][path] {
+				return nil
+			}
+			return fmt.Errorf("TREE_DIFF cannot reach %.200s; copy what you need from %s", path, upper)
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // reversal returns the order that takes back the run's latest landing or undo.

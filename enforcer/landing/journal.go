@@ -16,16 +16,16 @@ type phase string
 
 const (
 	// copying: only the shelves have been touched, and recovery clears them.
-	copying phase = "journal-copying"
+	copying phase = state.JournalPrefix + "copying"
 	// swapping: the tree may be half changed, and recovery finishes it.
-	swapping phase = "journal-swapping"
+	swapping phase = state.JournalPrefix + "swapping"
 	// reverted: the tree is as it was, and what the attempt left is being cleared.
-	reverted phase = "journal-reverted"
+	reverted phase = state.JournalPrefix + "reverted"
 	// committed: the tree is whole, and the books are being brought up to date.
-	committed phase = "journal-committed"
+	committed phase = state.JournalPrefix + "committed"
 	// undoable and undone: a landing or an undo is over, and the journal only describes the way back.
-	undoable phase = "journal-landed"
-	undone   phase = "journal-undone"
+	undoable phase = state.JournalPrefix + "landed"
+	undone   phase = state.JournalPrefix + "undone"
 )
 
 // direction says whether a run's changes go into the tree or come out of it.
@@ -61,14 +61,12 @@ type journal struct {
 	phase phase
 }
 
-func replacedName(layer state.Layer) string { return string(layer) + "-replaced" }
-
 // folders returns where, in the run's folder, a tree's entries come from and go to.
 func (j *journal) folders(layer state.Layer) (incoming, outgoing string) {
 	if j.Direction == undoing {
-		return j.run.Path(replacedName(layer)), j.run.Path(layer.Upper())
+		return j.run.Path(layer.Replaced()), j.run.Path(layer.Upper())
 	}
-	return j.run.Path(layer.Upper()), j.run.Path(replacedName(layer))
+	return j.run.Path(layer.Upper()), j.run.Path(layer.Replaced())
 }
 
 func shelfFolders(shelf string) (incoming, outgoing string) {

@@ -21,22 +21,29 @@ func leftoversOf(action *receipt.Action, report *receipt.TreeReport) (changes []
 	for i := range report.Changes {
 		c := &report.Changes[i]
 		isNew := c.Class == receipt.ClassSource && c.Status == receipt.Created
-		if !c.Status.IsChange() || c.IsFolder() || !(isNew || c.Class == receipt.ClassLeftover) || !d.Lands(c) {
+		if !c.Status.IsChange() || (!isNew && c.Class != receipt.ClassLeftover) || !d.Lands(c) {
 			continue
 		}
 		next := leftoverChange{Path: c.Path}
 		if !isNew {
-			next.From = c.Before.Content
+			next.From = leftoverDigest(c.Before)
 		}
 		named := func(e receipt.Expectation) bool { return e.Target == string(c.Path) }
 		if d.Writes(receipt.SetNew) && !d.Writes(receipt.SetSource) && !d.Write.Covers(c.Path) && !slices.ContainsFunc(d.Expect, named) {
-			next.To = c.After.Content
+			next.To = leftoverDigest(c.After)
 		}
 		if next.From != next.To {
 			changes = append(changes, next)
 		}
 	}
 	return changes
+}
+
+func leftoverDigest(entry receipt.Entry) receipt.Digest {
+	if entry.Type == receipt.Folder {
+		return state.FolderMark
+	}
+	return entry.Content
 }
 
 func reverseLeftovers(changes []leftoverChange) []leftoverChange {

@@ -25,6 +25,9 @@ type stamp struct {
 func (s stamp) exists() bool   { return s.Mode != 0 }
 func (s stamp) isFolder() bool { return s.Mode&unix.S_IFMT == unix.S_IFDIR }
 
+// isWhiteout reports whether a staged entry marks a deletion. A command can make no other device.
+func (s stamp) isWhiteout() bool { return s.Mode&unix.S_IFMT == unix.S_IFCHR }
+
 func (s stamp) fileType() receipt.FileType {
 	switch s.Mode & unix.S_IFMT {
 	case 0:

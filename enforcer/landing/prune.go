@@ -33,21 +33,21 @@ type Kept struct {
 	Since time.Time     `json:"since"`
 }
 
-// Bounds says how much is kept.
-type Bounds struct {
-	// Age bounds logs and undo data, and WithheldAge withheld changes.
-	Age, WithheldAge time.Duration
-	// Bytes bounds logs and undo data together, and withheld changes apart from them.
+// Bound says how much of something is kept.
+type Bound struct {
+	Age   time.Duration
 	Bytes int64
-	// Grace protects withheld changes, and the newest undo data, from the bound on size while they are young.
+	// Grace protects young withheld changes, and the newest undo data, from the bound on size.
 	Grace time.Duration
 }
 
-const day = 24 * time.Hour
+// Bounds has one Bound for undo data and logs together, and one for withheld changes.
+type Bounds struct{ Spare, Withheld Bound }
 
 // DefaultBounds is what automatic pruning keeps to.
 func DefaultBounds() Bounds {
-	return Bounds{Age: 7 * day, WithheldAge: 30 * day, Bytes: 2 << 30, Grace: day}
+	const day = 24 * time.Hour
+	return Bounds{Spare: Bound{7 * day, 2 << 30, day}, Withheld: Bound{30 * day, 2 << 30, day}}
 }
 
 const (
@@ -63,8 +63,8 @@ func Prune(folder state.Folder, notef Notef) {
 	_ = state.WriteFile(folder.Path(prunedName), nil) // on a full disk, pruning is due anyway
 	excess, _, err := Excess(folder, DefaultBounds())
 	for _, item := range excess {
-		dropErr := Drop(folder, item)
-		if dropErr == nil && item.Kind == KindWithheld {
+		dropped, dropErr := Drop(folder, item)
+		if dropped && item.Kind == KindWithheld {
 			notef("dropped the withheld changes of %s, kept since %s; `bailiff gc --help` gives the bounds", item.Run, item.Since.Format(time.DateOnly))
 		}
 		err = errors.Join(err, dropErr)
@@ -81,13 +81,13 @@ func Excess(folder state.Folder, bounds Bounds) (excess, within []Kept, err erro
 	var spare, withheld int64
 	newestUndo := slices.IndexFunc(all, func(k Kept) bool { return k.Kind == KindUndo })
 	for i, item := range all {
-		total, maxAge := &spare, bounds.Age
+		total, bound := &spare, bounds.Spare
 		if item.Kind == KindWithheld {
-			total, maxAge = &withheld, bounds.WithheldAge
+			total, bound = &withheld, bounds.Withheld
 		}
 		age := max(time.Since(item.Since), 0)
-		protected := age < bounds.Grace && (item.Kind == KindWithheld || i == newestUndo)
-		if age >= maxAge || (*total+item.Bytes > bounds.Bytes && !protected) {
+		protected := age < bound.Grace && (item.Kind == KindWithheld || i == newestUndo)
+		if age >= bound.Age || (*total+item.Bytes > bound.Bytes && !protected) {
 			excess = append(excess, item)
 			continue
 		}
@@ -147,25 +147,28 @@ func diskUse(path string) (bytes int64) {
 	return bytes
 }
 
-// Drop deletes kept data. Withheld changes leave a signed record.
-func Drop(folder state.Folder, item Kept) error {
+// Drop deletes kept data, unless another process has taken it up meanwhile. Withheld changes leave a signed record.
+func Drop(folder state.Folder, item Kept) (dropped bool, err error) {
 	if item.Kind == KindLog {
-		if !folder.Active(item.Run) {
-			folder.RemoveLogs(item.Run)
+		if folder.Active(item.Run) {
+			return false, nil
 		}
-		return nil
+		folder.RemoveLogs(item.Run)
+		return true, nil
 	}
 	run, err := folder.Resume(item.Run)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, state.ErrBusy) {
-		return nil
+		return false, nil
 	} else if err != nil {
-		return err
+		return false, err
 	}
 	switch undoable := holdingIn(run.Path()) == HoldsUndo; {
 	case undoable != (item.Kind == KindUndo):
-		return run.Close()
+		return false, run.Close()
 	case undoable:
-		return run.Drop()
+		err = run.Drop()
+	default:
+		err = discard(run, "pruned")
 	}
-	return discard(run, "pruned")
+	return err == nil, err
 }

@@ -92,7 +92,13 @@ func (s *site) forward(step *swap) error {
 	if err != nil || newIsIn {
 		return err
 	}
-	if step.Old.exists() && !oldIsOut {
+	if oldIsOut && step.Old.isFolder() {
+		if live, _ := s.tree.look(step.Path); live.isFolder() && live.Inode == step.Old.Inode {
+			if err := merge(s.tree, s.outgoing, step.Path); err != nil {
+				return err
+			}
+		}
+	} else if step.Old.exists() && !oldIsOut {
 		if err := s.expect(step.Path, step.Old); err != nil {
 			return err
 		}
@@ -100,7 +106,7 @@ func (s *site) forward(step *swap) error {
 		if step.New.exists() && exchange(s.incoming, s.tree, step.Path) == nil {
 			return move(s.incoming, s.outgoing, step.Path, true)
 		}
-		if err := move(s.tree, s.outgoing, step.Path, true); err != nil {
+		if err := merge(s.tree, s.outgoing, step.Path); err != nil {
 			return err
 		}
 	}
@@ -122,12 +128,43 @@ func (s *site) backward(step *swap) error {
 		}
 	}
 	if err == nil && oldIsOut {
-		err = move(s.outgoing, s.tree, step.Path, true)
+		err = merge(s.outgoing, s.tree, step.Path)
 	}
 	if _, changed := errors.AsType[changedError](err); changed || errors.Is(err, unix.EEXIST) {
 		return nil
 	}
 	return err
+}
+
+// merge is move, but takes a folder entry by entry if it cannot go whole: overlayfs renames
+// no folder of an image's, and a kill can leave part of one on each side.
+func merge(from, to *cursor, path receipt.Path) error {
+	refusal := move(from, to, path, true)
+	if !errors.Is(refusal, unix.EXDEV) && !errors.Is(refusal, unix.EEXIST) {
+		return refusal
+	}
+	found, err := from.look(path)
+	if err != nil || !found.isFolder() {
+		return refusal
+	}
+	if _, err := to.enter(path, true); err != nil {
+		return refusal
+	}
+	paths, err := from.children(path)
+	for i := 0; err == nil && i < len(paths); i++ {
+		err = merge(from, to, paths[i])
+	}
+	if err != nil {
+		return err
+	}
+	source, target, err := (&copier{from: from, to: to}).places(path)
+	if err == nil {
+		err = copyAttributes(source, target, found)
+	}
+	if err != nil {
+		return err
+	}
+	return source.fail("remove", unix.Unlinkat(source.folder, source.name, unix.AT_REMOVEDIR))
 }
 
 // adjust leaves alone a file that is no longer as from describes it.

@@ -76,6 +76,9 @@ func (p Project) Leftovers() ([]protocol.Leftover, error) {
 	return leftovers, nil
 }
 
+// FolderMark stands in UpdateLeftovers for the digest of a folder, which has none.
+var FolderMark = receipt.Digest{1}
+
 // UpdateLeftovers sets each path's digest, and forgets a path whose digest is zero. The caller holds the Exclusive lock.
 func (p Project) UpdateLeftovers(updates map[receipt.Path]receipt.Digest) error {
 	if len(updates) == 0 {
@@ -87,12 +90,14 @@ func (p Project) UpdateLeftovers(updates map[receipt.Path]receipt.Digest) error 
 	}
 	all := make(map[receipt.Path]receipt.Digest, len(known)+len(updates))
 	for _, leftover := range known {
-		all[leftover.Path] = leftover.Content
+		all[leftover.Path] = cmp.Or(leftover.Content, FolderMark)
 	}
 	maps.Copy(all, updates)
 	var next []protocol.Leftover
 	for path, content := range all {
-		if !content.IsZero() {
+		if content == FolderMark {
+			next = append(next, protocol.Leftover{Path: path})
+		} else if !content.IsZero() {
 			next = append(next, protocol.Leftover{Path: path, Content: content})
 		}
 	}

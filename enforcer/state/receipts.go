@@ -18,6 +18,8 @@ const (
 	// Last is the name by which a user asks for the newest run.
 	Last = "last"
 
+	proofSuffix = ".tlog-proof"
+
 	idShape     = "00000000-000000-0000000000"
 	idTimeBytes = len("00000000-000000-")
 )
@@ -40,6 +42,9 @@ func (f Folder) Sealed(id receipt.RunID) (sealed []byte, err error) {
 	}
 	return sealed, err
 }
+
+// SecondOf returns the part of an ID that names the second in which its run started. It sorts as time does.
+func SecondOf(id receipt.RunID) string { return string(id[:idTimeBytes]) }
 
 func isID(name string) bool {
 	if len(name) != len(idShape) {
@@ -149,8 +154,9 @@ func workingFolder() (string, error) {
 	return filepath.EvalSymlinks(here)
 }
 
-// Forget removes a run's receipt or intent, with its records and logs.
+// Forget removes a run's receipt or intent, with its records, its logs and its proof of being logged.
 func (f Folder) Forget(id receipt.RunID) error {
 	f.RemoveLogs(id)
-	return errors.Join(os.RemoveAll(f.recordsFolder(id)), os.RemoveAll(f.intentFile(id)), os.RemoveAll(f.ReceiptFile(id)))
+	return errors.Join(os.RemoveAll(f.recordsFolder(id)), os.RemoveAll(f.ReceiptFile(id)+proofSuffix),
+		os.RemoveAll(f.intentFile(id)), os.RemoveAll(f.ReceiptFile(id)))
 }

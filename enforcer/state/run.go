@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/bailiff/bailiff/receipt"
@@ -73,6 +75,9 @@ func (r *Run) Path(names ...string) string {
 
 // Upper is the name, in a run's folder, of the folder that receives the layer's writes.
 func (l Layer) Upper() string { return string(l) + "-upper" }
+
+// Replaced is the name of the folder that receives what landing takes out of the layer's tree.
+func (l Layer) Replaced() string { return string(l) + "-replaced" }
 
 func (l Layer) work() string { return string(l) + "-work" }
 
@@ -162,7 +167,10 @@ func (r *Run) clear() error {
 	return os.RemoveAll(r.Path())
 }
 
-// Close puts the run's folder to rest: it is held if anything is left in it, and else removed.
+// JournalPrefix starts the names of landing's files in a run's folder.
+const JournalPrefix = "journal-"
+
+// Close puts the run's folder to rest: it is held if it has changes or a journal, and all else in it is removed.
 func (r *Run) Close() error {
 	if r.lock == nil {
 		return nil
@@ -178,13 +186,13 @@ func (r *Run) Close() error {
 		return err
 	}
 	for _, name := range names {
-		switch name {
-		case droppedName:
+		switch {
+		case name == droppedName:
 			return r.clear()
-		case RootLayer.work(), GitLayer.work(), sizeName:
-			err = errors.Join(err, os.RemoveAll(r.Path(name)))
-		default:
+		case slices.ContainsFunc(Layers(), func(l Layer) bool { return name == l.Upper() || name == l.Replaced() }):
 			_ = syscall.Rmdir(r.Path(name)) // only an empty folder goes
+		case !strings.HasPrefix(name, JournalPrefix):
+			err = errors.Join(err, os.RemoveAll(r.Path(name)))
 		}
 	}
 	if err != nil || syscall.Rmdir(r.Path()) == nil {
