@@ -1,0 +1,71 @@
+package probe
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bailiff/bailiff/receipt"
+	"github.com/bailiff/bailiff/receipt/text"
+)
+
+func (t *tree) python() receipt.ProjectCommands {
+	markers := []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"}
+	at := slices.IndexFunc(markers, t.has)
+	var tops []string
+	var tests []receipt.Path
+	for _, p := range t.source {
+		if path.Ext(string(p)) != ".py" {
+			continue
+		}
+		top, _, _ := strings.Cut(string(p), "/")
+		if tops = append(tops, "./"+top); isPythonTest(p) {
+			tests = append(tests, p)
+		}
+	}
+	if at < 0 || tops == nil {
+		return nil
+	}
+	from, python := receipt.Path(markers[at]), "python3"
+	if t.has(".venv/bin/python") {
+		python = ".venv/bin/python"
+	}
+	slices.Sort(tops)
+	// Byte-compiling is the part of a build that needs no network.
+	build := "PYTHONPYCACHEPREFIX=/tmp/pycache " + python + " -m compileall -q " + text.ShellCommand(slices.Compact(tops))
+	commands := receipt.ProjectCommands{probed(receipt.CheckBuild, from, build)}
+	switch folder := t.unittestFolder(tests, markers); {
+	case tests == nil:
+	case folder == "":
+		commands = append(commands, probed(receipt.CheckTest, from, python+" -B -m pytest -p no:cacheprovider"))
+	case folder == receipt.RootPath || t.has(string(folder.Join("__init__.py"))) && len(folder.Names()) == 1:
+		commands = append(commands, probed(receipt.CheckTest, from, python+" -B -m unittest discover", "python3 -m unittest", "pytest"))
+	default:
+		commands = append(commands, probed(receipt.CheckTest, from, python+" -B -m unittest discover -s "+text.ShellWord(string(folder)), "pytest"))
+	}
+	return commands
+}
+
+func isPythonTest(p receipt.Path) bool {
+	_, name := p.Split()
+	return strings.HasPrefix(name, "test_") || name == "tests.py" || strings.HasSuffix(name, "_test.py")
+}
+
+// unittestFolder returns the folder in which unittest finds every test, or "" if it would silently miss one.
+func (t *tree) unittestFolder(tests []receipt.Path, settings []string) (folder receipt.Path) {
+	for _, name := range settings {
+		if content, _ := t.read(receipt.Path(name)); name == "pytest.ini" && t.has(name) || strings.Contains(content, "pytest") {
+			return ""
+		}
+	}
+	for _, test := range tests {
+		holder, name := test.Split()
+		content, _ := t.read(test)
+		if (folder != "" && holder != folder) || !strings.HasPrefix(name, "test") ||
+			!strings.Contains(content, "TestCase") || strings.Contains("\n"+content, "\ndef test") {
+			return ""
+		}
+		folder = holder
+	}
+	return folder
+}
