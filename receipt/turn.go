@@ -120,6 +120,15 @@ type TurnRun struct {
 	OutputFails bool `cbor:"4,keyasint,omitempty"`
 }
 
+// ChangedFile is a source path that differs between the two ends of a turn.
+type ChangedFile struct {
+	_      struct{} `cbor:",toarray"`
+	Path   Path
+	Status Status
+	// Dated is the file's mtime, by which build tools go, and Written its ctime.
+	Dated, Written Time
+}
+
 // Claim is a kind of success that an answer asserts.
 type Claim string
 
@@ -144,8 +153,8 @@ type Turn struct {
 	Policy   Digest          `cbor:"6,keyasint"`
 	Commands ProjectCommands `cbor:"7,keyasint,omitempty"`
 	// Changed holds some of the ChangedCount source paths that differ from the opening; tests and build files go first.
-	Changed      []Path `cbor:"8,keyasint,omitempty"`
-	ChangedCount int    `cbor:"9,keyasint,omitempty"`
+	Changed      []ChangedFile `cbor:"8,keyasint,omitempty"`
+	ChangedCount int           `cbor:"9,keyasint,omitempty"`
 	// NoChecks is set if the project's commands were left to the agent.
 	NoChecks bool `cbor:"10,keyasint,omitempty"`
 	// Answer is the digest of the agent's answer, and Claims what it asserts.

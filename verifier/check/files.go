@@ -21,6 +21,11 @@ func IsTestFile(p receipt.Path) bool {
 		slices.ContainsFunc(words, func(word string) bool { return listed("test tests conftest spec", word) })
 }
 
+// IsCompiled reports whether p is of a language whose build tools skip work by comparing file times.
+func IsCompiled(p receipt.Path) bool {
+	return listed(".c .cc .cpp .cxx .h .hh .hpp .s .S .go .java .rs", path.Ext(string(p)))
+}
+
 // IsBuildFile reports whether p, by its name, says how a project is built or tested, or what its source is.
 func IsBuildFile(p receipt.Path) bool {
 	const names = "Makefile makefile GNUmakefile CMakeLists.txt CMakePresets.json Cargo.toml Cargo.lock build.rs go.mod go.sum go.work " +

@@ -18,6 +18,11 @@ type history struct {
 	delivered map[receipt.Path]bool
 }
 
+func newHistory(source receipt.Digest) *history {
+	first := map[receipt.Digest]bool{source: true}
+	return &history{current: source, first: first, last: first, left: map[receipt.Path]receipt.Digest{}, delivered: map[receipt.Path]bool{}}
+}
+
 // arriveAt opens an epoch if the source is not as it was last seen.
 func (h *history) arriveAt(source receipt.Digest) {
 	if source != h.current {
@@ -29,11 +34,7 @@ func (h *history) arriveAt(source receipt.Digest) {
 // followSource gives each run its epoch, and lists its checks.
 func (r *Report) followSource() {
 	t := r.Turn
-	first := map[receipt.Digest]bool{t.Opening.Source: true}
-	h := &history{
-		current: t.Opening.Source, first: first, last: first,
-		left: map[receipt.Path]receipt.Digest{}, delivered: map[receipt.Path]bool{},
-	}
+	h := newHistory(t.Opening.Source)
 	project := check.NewProject(t.Opening.Root, t.Commands)
 	for i := range r.Runs {
 		run := &r.Runs[i]
@@ -48,7 +49,8 @@ func (r *Report) followSource() {
 		if script, ok := check.Script(action.Command); ok && slices.Contains(t.Opening.BoundChecks, script) {
 			reading.Pure = true
 		}
-		h.follow(run, reading.Pure)
+		run.pure = reading.Pure
+		h.follow(run)
 		run.unfair = unfairness(run, &t.Opening, reading.Programs)
 		for _, found := range reading.Checks {
 			r.Checks = append(r.Checks, judge(found, run))
@@ -65,7 +67,8 @@ func (r *Report) followSource() {
 }
 
 // follow applies one run. A pure run holds nothing but checks, so the files it leaves open no epoch.
-func (h *history) follow(run *Run, pure bool) {
+func (h *history) follow(run *Run) {
+	pure := run.pure
 	before, after := run.Report.Source()
 	if after.IsZero() {
 		return

@@ -33,6 +33,9 @@ func (r *Report) checkEvidence() verifier.Verdict {
 			parts = append(parts, verdict.Unknown(r.explainLack(kind)))
 		}
 	}
+	if len(parts) == 1 {
+		parts = append(parts, r.checkOutputsAreFresh())
+	}
 	if slices.Contains(r.Turn.Claims, receipt.ClaimSurvives) && !r.showsRebuild() {
 		parts = append(parts, verdict.Unknown(verifier.Finding{
 			Code:   CodeNoRebuild,

@@ -10,6 +10,23 @@ import (
 	"github.com/bailiff/bailiff/verifier/check"
 )
 
+// JudgeAlone says what a run of a project's command showed, outside any turn.
+func JudgeAlone(command *receipt.ProjectCommand, report *verifier.Report) Check {
+	action := report.Action
+	run := &Run{ID: report.ID, Report: report, pure: true}
+	before, _ := report.Source()
+	newHistory(before).follow(run)
+	reading, err := check.NewProject(action.Root, receipt.ProjectCommands{*command}).Read(action.Command, action.Dir)
+	run.unfair = impostor(report, reading.Programs)
+	if err != nil || len(reading.Checks) == 0 {
+		return Check{
+			Check: check.Check{Kind: command.Kind, Origin: command.Origin, Command: command.Line},
+			Run:   run, Result: Inconclusive, Why: "its command line cannot be read",
+		}
+	}
+	return judge(reading.Checks[0], run)
+}
+
 // judge says what one check showed about the source that its run saw.
 func judge(found check.Check, run *Run) Check {
 	const notExecutable, notFound = 126, 127

@@ -31,6 +31,7 @@ const (
 	CodeNotACheck     verifier.Code = "not_a_check"
 	CodeNotRun        verifier.Code = "check_not_run"
 	CodeNoCommand     verifier.Code = "no_command"
+	CodeStaleOutputs  verifier.Code = "stale_outputs"
 	CodeNoRebuild     verifier.Code = "rebuild_not_shown"
 	CodeNotCompliant  verifier.Code = "not_compliant"
 	CodeShown         verifier.Code = "shown"
@@ -55,7 +56,8 @@ type Run struct {
 	// Unreadable says why its command line could not be read, if it could not.
 	Unreadable string
 
-	outputFails, altered bool
+	// altered: the source was not the same throughout. pure: the command line holds nothing but checks.
+	outputFails, altered, pure bool
 	// unfair says what, beside its command line, keeps the run from being a check.
 	unfair string
 }

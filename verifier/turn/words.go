@@ -47,7 +47,13 @@ func (r *Report) ChangedPaths() []receipt.Path {
 	if !r.Changed {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(r.Turn.Changed), r.LeftByCheck)
+	var paths []receipt.Path
+	for _, file := range r.Turn.Changed {
+		if !r.LeftByCheck(file.Path) {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
 }
 
 // LeftByCheck reports whether a check, and not the turn's work, last wrote p.
