@@ -26,7 +26,7 @@ const (
 )
 
 func endsCommand(signal os.Signal) bool {
-	return signal == unix.SIGINT || signal == unix.SIGTERM || signal == unix.SIGHUP || signal == unix.SIGQUIT
+	return signal == unix.SIGINT || signal == unix.SIGTERM || signal == unix.SIGHUP || signal == unix.SIGQUIT || signal == unix.SIGKILL
 }
 
 // ended is a command that has run.
@@ -98,6 +98,10 @@ func (r *run) watch(exits <-chan sandbox.Exit) sandbox.Exit {
 			exceeded = nil
 			kill("")
 		case signal := <-r.Signals:
+			if signal == unix.SIGKILL {
+				kill("")
+				continue
+			}
 			if signal != unix.SIGWINCH && time.Since(heard[signal]) < echoWindow {
 				continue
 			}

@@ -183,7 +183,7 @@ func (r *run) resolve() (err error) {
 		r.action.Mode = receipt.InPlace
 	}
 	_, _ = rand.Read(r.action.Nonce[:]) // it never fails
-	if err := r.guard(); err != nil {
+	if err := cmp.Or(r.action.Validate(), r.guard()); err != nil {
 		return err
 	}
 	if r.project.GitNote != "" {

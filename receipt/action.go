@@ -92,6 +92,8 @@ type Mount struct {
 	Access MountAccess
 }
 
+const maxMounts = 256
+
 // Grants is what the caller lent the command beyond the default sandbox.
 type Grants struct {
 	Mounts []Mount `cbor:"1,keyasint,omitempty"`
@@ -156,6 +158,9 @@ func (a *Action) Validate() error {
 	}
 	if len(a.Command) == 0 || !a.Dir.Valid() {
 		return errors.New("the action has no command or no working folder")
+	}
+	if len(a.Grants.Mounts) > maxMounts {
+		return fmt.Errorf("%d mounts exceed the limit of %d; lend a folder that holds them", len(a.Grants.Mounts), maxMounts)
 	}
 	for i, role := range a.Sensors {
 		if !role.IsSensor() || slices.Contains(a.Sensors[:i], role) {

@@ -123,6 +123,8 @@ func ParseExpectation(typed string) (Expectation, error) {
 	switch {
 	case e.Target == "":
 		err = fmt.Errorf("%q has no target; write KIND:TARGET, such as create:out/app", typed)
+	case len(e.Target) > maxGlobBytes:
+		err = fmt.Errorf("%.80q: a target has at most %d bytes", typed, maxGlobBytes)
 	case e.Kind.OnFile():
 		if e.Target = path.Clean(e.Target); !Path(e.Target).Valid() || Path(e.Target) == RootPath {
 			err = fmt.Errorf("%q is not beneath the root; give a path relative to it", typed)

@@ -19,6 +19,7 @@ const (
 const (
 	blindUndone   = "the change was undone, which TREE_DIFF cannot see"
 	blindMapped   = "written through a mapping or during a flood of events, which INOTIFY cannot see"
+	blindRetimed  = "given new times; TREE_DIFF did not read it before the run"
 	blindHardLink = "changed through a second hard link, which INOTIFY cannot see"
 	blindFolder   = "in a folder that was new or moved, which INOTIFY watches late"
 )
@@ -125,6 +126,8 @@ func (s *sighting) observeNetChange(o *observation) {
 	case o.kind != receipt.EffectModify:
 	case s.seen.Any(receipt.SawCloseWrite):
 		o.blindSpot = blindMapped
+	case c.Before.Content.IsZero() && c.Before.Size == c.After.Size && s.seen.Any(receipt.SawAttrib):
+		o.blindSpot = blindRetimed
 	case c.Flags&receipt.HardLinked != 0:
 		o.blindSpot = blindHardLink
 	}
