@@ -28,7 +28,8 @@ func parseTimeout(typed string) (time.Duration, error) {
 	return timeout, nil
 }
 
-func parseMemory(typed string) (int64, error) {
+// ParseBytes reads a size such as 0, 512M or 1.5GiB, in units of 1024.
+func ParseBytes(typed string) (int64, bool) {
 	number := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(typed)), "b"), "i")
 	scale := 1.0
 	for power, unit := range []string{"k", "m", "g", "t"} {
@@ -37,11 +38,16 @@ func parseMemory(typed string) (int64, error) {
 			break
 		}
 	}
-	size, ok := parseBetween(number, minMemory/scale, (1<<60)/scale)
-	if !ok {
+	size, ok := parseBetween(number, 0, (1<<60)/scale)
+	return int64(size * scale), ok
+}
+
+func parseMemory(typed string) (int64, error) {
+	size, ok := ParseBytes(typed)
+	if !ok || size < minMemory {
 		return 0, fmt.Errorf("%q is not a size of 4M or more; write it like 512M or 4G", typed)
 	}
-	return int64(size * scale), nil
+	return size, nil
 }
 
 func parsePids(typed string) (int64, error) {
