@@ -2,6 +2,7 @@ package source
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bailiff/bailiff/receipt"
 )
@@ -45,7 +46,7 @@ func parseIgnore(outer *ignoreFile, folder receipt.Path, data []byte) *ignoreFil
 		if !valid {
 			continue
 		}
-		rule.glob, rule.prefix, rule.suffix = receipt.Glob(pattern), pattern, ""
+		rule.glob, rule.prefix, rule.suffix = receipt.Glob(widen(pattern)), pattern, ""
 		if first := strings.IndexAny(pattern, `*?[\`); first >= 0 {
 			rule.prefix = pattern[:first]
 			rule.suffix = strings.TrimPrefix(pattern[strings.LastIndexAny(pattern, `*?]\`)+1:], "/")
@@ -53,6 +54,18 @@ func parseIgnore(outer *ignoreFile, folder receipt.Path, data []byte) *ignoreFil
 		file.rules = append(file.rules, rule)
 	}
 	return file
+}
+
+// widen makes a character of each byte, since git's ? and [...] match bytes.
+func widen(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return s
+	}
+	wide := make([]rune, len(s))
+	for i := range wide {
+		wide[i] = rune(s[i])
+	}
+	return string(wide)
 }
 
 // trimSpaces drops trailing spaces that no backslash quotes.
@@ -150,7 +163,7 @@ func (f *ignoreFile) ignores(path *lazyPath, isFolder bool) bool {
 				subject = string(path.whole()[f.skip:])
 			}
 			if (isFolder || !rule.foldersOnly) && strings.HasSuffix(subject, rule.suffix) &&
-				strings.HasPrefix(subject, rule.prefix) && rule.glob.Matches(subject) {
+				strings.HasPrefix(subject, rule.prefix) && rule.glob.Matches(widen(subject)) {
 				return !rule.negated
 			}
 		}
