@@ -69,11 +69,13 @@ func (r *run) announcedKeys(account *receipt.Receipt) *receipt.Anchors {
 }
 
 func (r *run) settle(report *verifier.Report) (outcome receipt.Landing, trouble error) {
-	defer func() {
-		// What is left in the run's folder would be held as its changes.
-		_ = os.RemoveAll(r.folder.Path(cacheUppers))
-		_ = os.RemoveAll(r.folder.Path(throwaway))
-	}()
+	if r.staging.inMemory && !r.InPlace {
+		for _, t := range r.trees() {
+			if err := landing.Adopt(r.folder, t.layer, r.staged(t.layer.Upper())); err != nil {
+				return receipt.LandingFailed, err
+			}
+		}
+	}
 	settled := landing.Settle(r.folder, report, r.NoLand)
 	if settled.Landing == receipt.Landed && report.MayLand() {
 		if err := r.tools.Keep(r.staged(cacheUppers)); err != nil {

@@ -71,6 +71,9 @@ func Open[T Document](sealed []byte) (T, PublicKey, error) {
 	if err != nil {
 		return none, PublicKey{}, err
 	}
+	if err := checkGrowth[T](payload); err != nil {
+		return none, PublicKey{}, fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
 	document, err := Decode[T](payload)
 	if u, ok := any(&document).(unpacker); ok && err == nil {
 		err = u.unpack()

@@ -19,6 +19,10 @@ import (
 // The folder outlives a test, so that test packages link the programs once
 // between them, and lies where an ordinary user can reach it.
 var built = sync.OnceValues(func() (string, error) {
+	// A virtual machine that runs the tests has the programs, and no compiler.
+	if folder := os.Getenv("BAILIFF_TEST_BIN"); folder != "" {
+		return folder, nil
+	}
 	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
 	if err != nil {
 		return "", fmt.Errorf("find the module: %w", err)
