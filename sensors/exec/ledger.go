@@ -111,8 +111,13 @@ func (l *ledger) mask(args []string) []string {
 	const separator = "\x00"
 	line := strings.Join(l.secrets.MaskAll(args), separator)
 	for _, secret := range l.secrets {
-		if fields := strings.Fields(secret); len(fields) > 0 {
-			line = strings.ReplaceAll(line, strings.Join(fields, separator), strings.Repeat(receipt.Mask+separator, len(fields)-1)+receipt.Mask)
+		fields := strings.Fields(secret)
+		for count, end := len(fields), ""; count > 0; count, end = count-1, separator+cutShort {
+			masks := slices.Repeat([]string{receipt.Mask}, count)
+			line = strings.ReplaceAll(line, strings.Join(fields[:count], separator)+end, strings.Join(masks, separator)+end)
+			if !strings.HasSuffix(line, cutShort) {
+				break // otherwise the line may end with the secret's first words
+			}
 		}
 	}
 	return strings.Split(line, separator)[:len(args)]
