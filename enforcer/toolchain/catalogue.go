@@ -154,10 +154,18 @@ var Kits = []Kit{
 // goSettings is where `go env -w` keeps variables.
 const goSettings = "$XDG_CONFIG_HOME/go/env"
 
-// installationSigns show that the parent of a bin folder is an installation, to be lent whole.
-var installationSigns = []string{
-	"pyvenv.cfg", "conda-meta", "pkg/tool", "lib/modules", "lib/node_modules", "lib/gcc", "lib/clang", "lib/rustlib", "lib/pkgconfig",
-	"bin/m2.conf", "bin/ctest", "init.d/readme.txt", "Cellar",
+// installationSigns show that the parent of a folder of programs is an installation, to be lent whole.
+func installationSigns(folder string) []string {
+	switch folder {
+	case "bin":
+		return []string{
+			"pyvenv.cfg", "conda-meta", "pkg/tool", "lib/modules", "lib/node_modules", "lib/gcc", "lib/clang", "lib/rustlib", "lib/pkgconfig",
+			"bin/m2.conf", "bin/ctest", "init.d/readme.txt", "Cellar",
+		}
+	case "shims":
+		return []string{"versions", "installs"}
+	}
+	return nil
 }
 
 // installationSettings lie beneath an installation.

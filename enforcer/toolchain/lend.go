@@ -101,7 +101,7 @@ func (p *planner) lendPrograms(folder string) bool {
 	}
 	prefix := path.Dir(at.path)
 	shows := func(sign string) bool { return p.host.resolve(prefix+"/"+sign).mode != 0 }
-	if known || path.Base(at.path) != "bin" || !slices.ContainsFunc(installationSigns, shows) || !p.lend(prefix) {
+	if known || !slices.ContainsFunc(installationSigns(path.Base(at.path)), shows) || !p.lend(prefix) {
 		return true
 	}
 	for _, file := range installationSettings {

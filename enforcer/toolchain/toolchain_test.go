@@ -72,10 +72,11 @@ func TestInstallationsAreFoundThroughPath(t *testing.T) {
 	m := newMachine(t,
 		"sdk/go/bin/go", "", "sdk/go/pkg/tool/x", "", "other/bin/tool", "", "other/private.c", "",
 		"bin/node", "-> ../n/v20/bin/node", "n/v20/bin/node", "", "n/v20/lib/node_modules/x", "",
-		"venv/bin/activate", "", "py/bin/python", "", "py/lib/pkgconfig/x", "", ".rustup/settings.toml", "")
+		"venv/bin/activate", "", "py/bin/python", "", "py/lib/pkgconfig/x", "", ".rustup/settings.toml", "",
+		"rbenv/shims/ruby", "", "rbenv/versions/3", "")
 	write(t, m.home, "venv/pyvenv.cfg", "home = "+m.home+"/py/bin\r\n")
-	got := m.lentInHome(m.prepare("PATH=~/sdk/go/bin:~/other/bin:~/bin:~/venv/bin:~/missing:relative::/usr/bin"))
-	if want := []string{"~/.rustup", "~/bin", "~/n/v20", "~/other/bin", "~/py", "~/sdk/go", "~/venv"}; !slices.Equal(got, want) {
+	got := m.lentInHome(m.prepare("PATH=~/sdk/go/bin:~/other/bin:~/bin:~/venv/bin:~/rbenv/shims:~/missing:relative::/usr/bin"))
+	if want := []string{"~/.rustup", "~/bin", "~/n/v20", "~/other/bin", "~/py", "~/rbenv", "~/sdk/go", "~/venv"}; !slices.Equal(got, want) {
 		t.Errorf("lent %q, want %q", got, want)
 	}
 }
