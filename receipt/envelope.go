@@ -2,12 +2,14 @@ package receipt
 
 import (
 	"bytes"
+	"crypto"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	quick "github.com/cloudflare/circl/sign/ed25519"
 	"github.com/veraison/go-cose"
 )
 
@@ -39,6 +41,14 @@ func envelope(contentType string, signer PublicKey, payload []byte) *cose.Sign1M
 	}}}
 }
 
+// quickSigner makes the same signatures as crypto/ed25519, which spends most
+// of a millisecond on tables in every process that signs.
+type quickSigner struct{ quick.PrivateKey }
+
+func (s quickSigner) Public() crypto.PublicKey {
+	return ed25519.PublicKey(s.PrivateKey[ed25519.SeedSize:])
+}
+
 // Seal signs document with key.
 func Seal[T Document](key PrivateKey, document T) ([]byte, error) {
 	if p, ok := Document(document).(packer[T]); ok {
@@ -48,7 +58,7 @@ func Seal[T Document](key PrivateKey, document T) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	signer, err := cose.NewSigner(cose.AlgorithmEdDSA, ed25519.PrivateKey(key))
+	signer, err := cose.NewSigner(cose.AlgorithmEdDSA, quickSigner{quick.PrivateKey(key)})
 	if err != nil {
 		return nil, err
 	}

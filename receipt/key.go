@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	quick "github.com/cloudflare/circl/sign/ed25519"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/bailiff/bailiff/receipt/text"
@@ -114,7 +115,7 @@ func parseKey(content string) (PrivateKey, error) {
 	switch key := parsed.(type) {
 	case *ed25519.PrivateKey:
 		// OpenSSH stores the public half too, and a damaged one would make every signature wrong.
-		return PrivateKey(ed25519.NewKeyFromSeed(key.Seed())), nil
+		return PrivateKey(quick.NewKeyFromSeed(key.Seed())), nil
 	case ed25519.PrivateKey:
 		return PrivateKey(key), nil
 	}
