@@ -31,21 +31,6 @@ type Predicate struct {
 
 // New takes the expected value from the provision, and refuses a binding that the provision does not support.
 func New(binding policy.Predicate, provision string) (*Predicate, error) {
-	p, err := Unstated(binding)
-	if err != nil {
-		return nil, err
-	}
-	if p.stated, err = statedValue(binding, provision); err != nil {
-		return nil, err
-	}
-	if p.kind == receipt.ConditionalValue {
-		p.condition, err = statedCondition(provision, binding.When)
-	}
-	return p, err
-}
-
-// Unstated is New for a label that names no single provision. Its reading decides nothing.
-func Unstated(binding policy.Predicate) (*Predicate, error) {
 	p := &Predicate{kind: binding.Kind, file: path.Clean(binding.File), name: binding.Name, language: languageOf(binding.File)}
 	if p.language == nil {
 		return nil, fmt.Errorf("%s is not Go, C or Python (.go, .c, .h, .py); bind a [[check]] instead", binding.File)
@@ -53,7 +38,11 @@ func Unstated(binding policy.Predicate) (*Predicate, error) {
 	if syntax.WordLength(p.name) != len(p.name) {
 		return nil, fmt.Errorf("the name %q is not one identifier; give it as its definition spells it, without an owner", p.name)
 	}
-	return p, nil
+	var err error
+	if p.stated, err = statedValue(binding, provision); err == nil && p.kind == receipt.ConditionalValue {
+		p.condition, err = statedCondition(provision, binding.When)
+	}
+	return p, err
 }
 
 func statedValue(binding policy.Predicate, provision string) (quantity.Value, error) {

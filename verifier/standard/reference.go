@@ -89,10 +89,13 @@ func (d *Document) labelled(name string) Reference {
 }
 
 func (d *Document) section(id string) Reference {
-	sections := d.Under(id)
-	reference := Reference{Name: "§" + id, Section: true, Missing: sections == nil}
-	for _, section := range sections {
-		reference.Provisions = append(reference.Provisions, section.Provisions...)
+	reference := Reference{Name: "§" + id, Section: true, Missing: true}
+	for _, start := range d.starts(id) {
+		if section := d.Sections[start]; reference.Missing {
+			reference = Reference{Name: "§" + section.ID, Section: true, Provisions: section.nested}
+		} else {
+			reference.Provisions = append(reference.Provisions, section.nested...)
+		}
 	}
 	return reference
 }
@@ -103,7 +106,6 @@ func (d *Document) Lookup(name string) Reference {
 		return reference
 	}
 	if reference := d.section(name); !reference.Missing {
-		reference.Name = "§" + d.Under(name)[0].ID
 		return reference
 	}
 	return Reference{Name: name, Missing: true}

@@ -17,6 +17,15 @@ type Excerpt struct {
 	Omitted int `json:"omitted"`
 }
 
+// IDs returns the ids of the provisions shown.
+func (e *Excerpt) IDs() []string {
+	ids := make([]string, len(e.Provisions))
+	for i, p := range e.Provisions {
+		ids[i] = p.ID
+	}
+	return ids
+}
+
 type passage struct {
 	section *Section
 	Paragraph

@@ -14,6 +14,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -72,6 +73,9 @@ type Section struct {
 	Paragraphs []Paragraph
 	Provisions []*Provision
 	depth      int
+	// end is the index of the first section that is not under this one, and nested holds the provisions up to there.
+	end    int
+	nested []*Provision
 }
 
 // Paragraph is a paragraph, list item, table row or code block, with prose unwrapped.
@@ -152,6 +156,15 @@ func (d *Document) index() {
 		id := strings.ToLower(section.ID)
 		d.bySection[id] = append(d.bySection[id], i)
 	}
+	first := len(d.Provisions)
+	for i, section := range slices.Backward(d.Sections) {
+		count := len(section.Provisions)
+		first -= count
+		for section.end = i + 1; section.end < len(d.Sections) && d.Sections[section.end].depth > section.depth; section.end = d.Sections[section.end].end {
+			count += len(d.Sections[section.end].nested)
+		}
+		section.nested = d.Provisions[first : first+count : first+count]
+	}
 }
 
 // Resolve returns the provisions that a label could mean: "Rule 4.2-1", or "4.2-1" for any role.
@@ -160,22 +173,27 @@ func (d *Document) Resolve(label string) []*Provision {
 	return d.byName[strings.ToLower(plainSpelling(label))]
 }
 
-// Under returns the section that name gives, such as "4.2" or "§4.2", and then its subsections.
-func (d *Document) Under(name string) []*Section {
+// starts returns the indexes of the sections that name gives, such as "4.2" or "§4.2", but none that lies under another.
+func (d *Document) starts(name string) []int {
 	name = strings.ToLower(plainSpelling(name))
-	starts := d.bySection[slug(name)]
+	all := d.bySection[slug(name)]
 	if id := strings.TrimSuffix(afterSectionWord(name), "."); d.bySection[id] != nil {
-		starts = d.bySection[id]
+		all = d.bySection[id]
 	}
+	var outermost []int
+	for _, start := range all {
+		if n := len(outermost); n == 0 || start >= d.Sections[outermost[n-1]].end {
+			outermost = append(outermost, start)
+		}
+	}
+	return outermost
+}
+
+// Under returns the section that name gives, and then its subsections.
+func (d *Document) Under(name string) []*Section {
 	var found []*Section
-	end := 0
-	for _, start := range starts {
-		if start < end {
-			continue
-		}
-		for end = start + 1; end < len(d.Sections) && d.Sections[end].depth > d.Sections[start].depth; end++ {
-		}
-		found = append(found, d.Sections[start:end]...)
+	for _, start := range d.starts(name) {
+		found = append(found, d.Sections[start:d.Sections[start].end]...)
 	}
 	return found
 }
