@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/bailiff/bailiff/receipt"
@@ -62,6 +63,15 @@ type Event struct {
 	// Content names the text that was shown, or the snapshot.
 	Content  receipt.Digest `json:"content,omitzero"`
 	Previous receipt.Digest `json:"previous"`
+}
+
+// Argv returns Command with its backslashes single again. Bytes that were not UTF-8 stay escaped.
+func (e *Event) Argv() []string {
+	argv := make([]string, len(e.Command))
+	for i, word := range e.Command {
+		argv[i] = strings.ReplaceAll(word, `\\`, `\`)
+	}
+	return argv
 }
 
 // Trail is the audit trail of one turn. Any number of processes may append to it.

@@ -60,14 +60,6 @@ type BoundCheck struct {
 	Decisive bool `toml:"decisive"`
 }
 
-// Path returns where the standard is for a project at root.
-func (s *Standard) Path(root string) string {
-	if filepath.IsAbs(s.File) {
-		return s.File
-	}
-	return filepath.Join(root, s.File)
-}
-
 // Validate finds the faults that show without reading the standard.
 func (n *Normative) Validate() error {
 	if n.Standard == nil {
