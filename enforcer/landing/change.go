@@ -103,12 +103,17 @@ func treeOf(action *receipt.Action, layer state.Layer) string {
 	return action.Root
 }
 
+// lands also spares a hidden path, which the command could not see in the folder that it deleted.
+func lands(action *receipt.Action, c *receipt.Change) bool {
+	return action.Declaration.Lands(c) && (c.Status != receipt.Deleted || !action.Declaration.Hide.Covers(c.Path))
+}
+
 // changesOf picks from TREE_DIFF's list what is meant for the real tree.
 func changesOf(action *receipt.Action, report *receipt.TreeReport) []changeSet {
 	byLayer := map[state.Layer][]change{}
 	for i := range report.Changes {
 		reported := &report.Changes[i]
-		if !action.Declaration.Lands(reported) {
+		if !lands(action, reported) {
 			continue
 		}
 		layer, path := locate(action, reported)

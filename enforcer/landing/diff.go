@@ -53,7 +53,7 @@ func Differences(folder state.Folder, report *verifier.Report, survey Survey, al
 	for i := range list.Changes {
 		c := &list.Changes[i]
 		switch {
-		case !c.Status.IsChange() || !report.Action.Declaration.Lands(c):
+		case !c.Status.IsChange() || !lands(report.Action, c):
 		case !all && isBulk(c) && (c.Class == receipt.ClassGit || !undeclared[string(c.Path)]):
 			leftOut++
 		default:
