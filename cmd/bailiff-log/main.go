@@ -13,7 +13,7 @@ import (
 
 func main() {
 	// Tessera narrates its ordinary work through klog.
-	klog.SetSlogLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
+	klog.SetSlogLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	cli.Main(cli.Group("bailiff", "Keep receipts in a transparency log",
 		cli.Group("log", "Keep receipts in a transparency log", addCommand(), flushCommand(), serveCommand(), auditCommand()),
 	))

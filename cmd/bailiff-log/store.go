@@ -31,7 +31,7 @@ type storeFlags struct {
 
 func (f *storeFlags) bind(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&f.location, "store", "", "a `folder`, or s3://BUCKET[/PREFIX] with $"+mysqlVariable+" (default: in the state folder)")
+	flags.StringVar(&f.location, "store", "", "a `folder`, or s3://BUCKET with $"+mysqlVariable+" (default: in the state folder)")
 	flags.StringVar(&f.endpoint, "s3-endpoint", "", "the `URL` of an S3 service other than Amazon's")
 	flags.StringVar(&f.origin, "origin", "", "the log's `name`, such as example.com/builds; fixed at first use")
 	flags.StringVar(&f.keyFile, "key", "", "sign checkpoints with the key in this `file` (default: this machine's LOG key)")
@@ -71,7 +71,7 @@ func (f *storeFlags) backend(ctx context.Context, key receipt.PublicKey) (transl
 		return translog.Folder(ctx, folder, key)
 	}
 	if !strings.HasPrefix(f.location, "s3://") {
-		return translog.Backend{}, errors.New("--store is a folder or s3://BUCKET[/PREFIX]; a server's address goes after --log")
+		return translog.Backend{}, errors.New("--store is a folder or s3://BUCKET; a server's address goes after --log")
 	}
 	if f.origin == "" || f.keyFile == "" || os.Getenv(mysqlVariable) == "" {
 		return translog.Backend{}, errors.New("every server of a shared store needs the same --origin, --key and $" + mysqlVariable)

@@ -25,7 +25,7 @@ const maxConnections = 16
 
 // Config locates the store. Credentials and region come from the AWS SDK's usual sources.
 type Config struct {
-	// Location is s3://BUCKET[/PREFIX].
+	// Location is s3://BUCKET.
 	Location string
 	// Endpoint is the address of an S3 service other than Amazon's.
 	Endpoint string
@@ -37,7 +37,11 @@ type Config struct {
 func Backend(ctx context.Context, c Config) (translog.Backend, error) {
 	location, err := url.Parse(c.Location)
 	if err != nil || location.Scheme != "s3" || location.Host == "" {
-		return translog.Backend{}, fmt.Errorf("%q is not of the form s3://BUCKET[/PREFIX]", c.Location)
+		return translog.Backend{}, fmt.Errorf("%q is not of the form s3://BUCKET", c.Location)
+	}
+	// Tessera 1.0.4 applies a prefix twice when it resumes after a crash, and then never publishes again.
+	if strings.Trim(location.Path, "/") != "" {
+		return translog.Backend{}, fmt.Errorf("a log takes a whole bucket; write s3://%s", location.Host)
 	}
 	// The parser's error could quote the password.
 	if dsn, err := mysql.ParseDSN(c.DSN); err != nil || dsn.DBName == "" {
@@ -56,7 +60,6 @@ func Backend(ctx context.Context, c Config) (translog.Backend, error) {
 			}
 		},
 		Bucket:       location.Host,
-		BucketPrefix: strings.Trim(location.Path, "/"),
 		DSN:          c.DSN,
 		MaxOpenConns: maxConnections,
 		MaxIdleConns: maxConnections,
