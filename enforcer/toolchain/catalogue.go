@@ -17,8 +17,6 @@ type Kit struct {
 	Caches []string
 	// Settings are copied without their credentials.
 	Settings []SettingsFile
-	// Credentials are emptied if something else would lend them.
-	Credentials []string
 }
 
 // Default is the value of a variable that the caller has not set.
@@ -93,11 +91,13 @@ var Kits = []Kit{
 			"RUST_MIN_STACK", "RUST_TEST_THREADS", "CARGO_BUILD_*", "CARGO_PROFILE_*", "CARGO_TARGET_*", "CARGO_TERM_*", "CARGO_INCREMENTAL",
 			"CARGO_NET_OFFLINE",
 		},
-		Defaults:    []Default{{"CARGO_HOME", "$HOME/.cargo"}, {"RUSTUP_HOME", "$HOME/.rustup"}},
-		ReadOnly:    []string{"$RUSTUP_HOME", "$CARGO_HOME/bin"},
-		Caches:      []string{"$CARGO_HOME/registry", "$CARGO_HOME/git"},
-		Settings:    []SettingsFile{{"$CARGO_HOME/config.toml", TOML}, {"$CARGO_HOME/config", TOML}},
-		Credentials: []string{"$CARGO_HOME/credentials.toml", "$CARGO_HOME/credentials"},
+		Defaults: []Default{{"CARGO_HOME", "$HOME/.cargo"}, {"RUSTUP_HOME", "$HOME/.rustup"}},
+		ReadOnly: []string{"$RUSTUP_HOME", "$CARGO_HOME/bin"},
+		Caches:   []string{"$CARGO_HOME/registry", "$CARGO_HOME/git"},
+		Settings: []SettingsFile{
+			{"$CARGO_HOME/config.toml", TOML}, {"$CARGO_HOME/config", TOML},
+			{"$CARGO_HOME/credentials.toml", Withheld}, {"$CARGO_HOME/credentials", Withheld},
+		},
 	},
 	{
 		Name:     "node",
@@ -108,7 +108,7 @@ var Kits = []Kit{
 			"npm_config_cache", "npm_config_registry", "NPM_CONFIG_CACHE", "NPM_CONFIG_REGISTRY",
 		},
 		Defaults: []Default{{"npm_config_cache", "$NPM_CONFIG_CACHE"}, {"NPM_CONFIG_CACHE", "$HOME/.npm"}, {"VOLTA_HOME", "$HOME/.volta"}},
-		ReadOnly: []string{"$VOLTA_HOME", "$NODE_EXTRA_CA_CERTS"},
+		ReadOnly: []string{"$VOLTA_HOME", "$NODE_EXTRA_CA_CERTS", "$XDG_CACHE_HOME/ms-playwright", "$XDG_CACHE_HOME/puppeteer"},
 		// Not all of ~/.npm, whose logs hold command lines.
 		Caches:   []string{"$npm_config_cache/_cacache", "$XDG_CACHE_HOME/node/corepack"},
 		Settings: []SettingsFile{{"$HOME/.npmrc", KeyValue}, {"/etc/npmrc", KeyValue}, {"/usr/etc/npmrc", KeyValue}, {"/usr/local/etc/npmrc", KeyValue}},
@@ -127,7 +127,7 @@ var Kits = []Kit{
 			"$XDG_DATA_HOME/pipx/venvs", "$HOME/.local/pipx/venvs", "$PIP_FIND_LINKS", "$PIP_CERT", "$REQUESTS_CA_BUNDLE",
 		},
 		Caches:   []string{"$PIP_CACHE_DIR", "$UV_CACHE_DIR"},
-		Settings: []SettingsFile{{"/etc/pip.conf", KeyValue}, {"$XDG_CONFIG_HOME/pip/pip.conf", KeyValue}},
+		Settings: []SettingsFile{{"/etc/pip.conf", KeyValue}, {"$XDG_CONFIG_HOME/pip/pip.conf", KeyValue}, {"$PYENV_ROOT/" + pyenvRehash, Withheld}},
 	},
 	{
 		Name:      "java",
@@ -170,8 +170,11 @@ func installationSigns(folder string) []string {
 
 // installationSettings lie beneath an installation.
 var installationSettings = []SettingsFile{
-	{"etc/npmrc", KeyValue}, {"pip.conf", KeyValue}, {".condarc", KeyValue}, {"conf/settings.xml", MavenXML},
+	{"etc/npmrc", KeyValue}, {"pip.conf", KeyValue}, {".condarc", KeyValue}, {"conf/settings.xml", MavenXML}, {pyenvRehash, Withheld},
 }
+
+// pyenvRehash fails every `pip install`, even into the project, while the shims are read-only.
+const pyenvRehash = "pyenv.d/exec/pip-rehash.bash"
 
 // credentialFolders are never lent, whatever the environment says.
 var credentialFolders = []string{".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".password-store", ".config/gcloud", ".config/gh"}

@@ -16,11 +16,15 @@ const (
 	KeyValue Syntax = iota
 	TOML
 	MavenXML
+	// Withheld is a file of which nothing may show.
+	Withheld
 )
 
 // withoutCredentials also drops comments, where old tokens are left.
 func (s Syntax) withoutCredentials(content string) string {
 	switch s {
+	case Withheld:
+		return ""
 	case TOML:
 		content = cleanTOML(content)
 	case MavenXML:

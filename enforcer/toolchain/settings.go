@@ -49,16 +49,11 @@ func (p *planner) put(name, content string) {
 func (p *planner) copySettings() {
 	for _, kit := range Kits {
 		p.settings = append(p.settings, kit.Settings...)
-		for _, pattern := range kit.Credentials {
-			if name := p.variables.expand(pattern); p.isLent(p.host.resolve(name).path) {
-				p.put(name, "")
-			}
-		}
 	}
 	for _, file := range p.settings {
 		name := p.variables.expand(file.Path)
 		at := p.host.resolve(name)
-		if !at.isFile() {
+		if !at.isFile() || (file.Syntax == Withheld && !p.isLent(at.path)) {
 			continue
 		}
 		content := readFile(at.path)
