@@ -1,0 +1,4 @@
+.PHONY: demo
+
+demo: build
+	@PATH="$(CURDIR)/bin:$$PATH" sh .make/demo.sh
