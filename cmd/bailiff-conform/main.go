@@ -8,7 +8,7 @@ import (
 
 func main() {
 	cli.Main(cli.Group("bailiff", "Classify recorded traces against a spec",
-		cli.Group("spec", "Lint and compile specs, and make traces from receipts", lintCommand(), compileCommand()),
+		cli.Group("spec", "Lint and compile specs, and make traces from receipts", lintCommand(), compileCommand(), traceCommand()),
 		conformCommand(),
 	))
 }
