@@ -6,12 +6,9 @@
 package logspool
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -51,28 +48,14 @@ func (s Spool) Intent(action *receipt.Action) error {
 	return err
 }
 
-// Receipt logs a sealed receipt, and puts a proof beside each of the files that
-// hold it. After an error the entry is still spooled, and the run stands.
+// Receipt logs a sealed receipt, and puts a proof beside each of the files, named
+// by absolute path, that hold it by then. After an error the entry is still spooled,
+// and the run stands.
 func (s Spool) Receipt(id receipt.RunID, sealed []byte, files ...string) error {
 	if s.URL == "" {
 		return nil
 	}
-	item := Item{URL: s.URL, Run: id, Digest: receipt.Sum(sealed), IsReceipt: true}
-	for _, file := range files {
-		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
-			continue // unset, or a pipe
-		}
-		file, err := filepath.Abs(file)
-		if err != nil {
-			return err
-		}
-		// The proof of the receipt that this one replaced would make it look forged.
-		if err := os.Remove(file + ProofSuffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			s.Notef("%v", err)
-		}
-		item.Files = append(item.Files, file)
-	}
-	return s.send(item)
+	return s.send(Item{URL: s.URL, Run: id, Digest: receipt.Sum(sealed), IsReceipt: true, Files: files})
 }
 
 func (s Spool) send(item Item) error {
