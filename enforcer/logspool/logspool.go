@@ -58,6 +58,15 @@ func (s Spool) Receipt(id receipt.RunID, sealed []byte, files ...string) error {
 	return s.send(Item{URL: s.URL, Run: id, Digest: receipt.Sum(sealed), IsReceipt: true, Files: files})
 }
 
+// Proof returns the proof that Receipt put beside file, or nil.
+func (s Spool) Proof(file string) []byte {
+	if s.URL == "" {
+		return nil
+	}
+	proof, _ := os.ReadFile(file + ProofSuffix) // there is none during an outage
+	return proof
+}
+
 func (s Spool) send(item Item) error {
 	if err := In(state.Folder(s.State)).Put(item); err != nil {
 		return fmt.Errorf("spool the log entry: %w", err)
