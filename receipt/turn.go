@@ -50,6 +50,8 @@ type ProjectCommand struct {
 	Also []string `cbor:"4,keyasint,omitempty"`
 	// From is the file that a probed command was derived from.
 	From Path `cbor:"5,keyasint,omitempty"`
+	// Lapsed is set if the project had the command when the turn began, and its files no longer give it.
+	Lapsed bool `cbor:"6,keyasint,omitempty"`
 }
 
 // ProjectCommands holds at most one command of each kind.

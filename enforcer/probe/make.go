@@ -18,7 +18,8 @@ var chores = []string{"help", "usage", "list", "info", "clean", "distclean", "te
 func (t *tree) make() (commands receipt.ProjectCommands) {
 	m := &makefile{rules: map[string]*rule{}}
 	var file receipt.Path
-	for _, file = range []receipt.Path{"GNUmakefile", "makefile", "Makefile"} {
+	for _, name := range makefiles {
+		file = receipt.Path(name)
 		if content, ok := t.read(file); ok {
 			t.readMakefile(m, content)
 			break

@@ -3,6 +3,7 @@
 package probe
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"slices"
@@ -23,42 +24,58 @@ type tree struct {
 	source []receipt.Path
 }
 
+// probe knows one kind of project, which any of its files marks.
+type probe struct {
+	files    []string
+	commands func(*tree) receipt.ProjectCommands
+}
+
+var (
+	makefiles   = []string{"GNUmakefile", "makefile", "Makefile"}
+	pythonFiles = []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"}
+	probes      = []probe{
+		{[]string{"CMakeLists.txt"}, (*tree).cmake}, {makefiles, (*tree).make}, {[]string{"Cargo.toml"}, (*tree).cargo},
+		{[]string{"go.mod"}, (*tree).golang}, {[]string{"package.json"}, (*tree).npm}, {pythonFiles, (*tree).python},
+	}
+)
+
 // Commands returns the project's command of each kind: the declared one, else
 // that of the first probe that has one. source lists the root's source files.
 func Commands(root string, source []receipt.Path, declared *policy.Project) (receipt.ProjectCommands, error) {
+	var configured receipt.ProjectCommands
+	for i, line := range []string{declared.Build, declared.Test, declared.Clean} {
+		if strings.TrimSpace(line) != "" {
+			configured = append(configured, receipt.ProjectCommand{Kind: receipt.CheckKinds()[i], Origin: receipt.Configured, Line: line})
+		}
+	}
+	return Renew(root, source, configured)
+}
+
+// Renew returns the commands of a tree that had the earlier ones. A probed command stays with
+// its kind of project as long as the tree is of that kind, so that a turn cannot swap it for an easier one.
+func Renew(root string, source []receipt.Path, earlier receipt.ProjectCommands) (receipt.ProjectCommands, error) {
 	folder, err := os.OpenRoot(root)
 	if err != nil {
 		return nil, err
 	}
 	defer folder.Close()
-	var found receipt.ProjectCommands
-	for i, line := range []string{declared.Build, declared.Test, declared.Clean} {
-		if strings.TrimSpace(line) != "" {
-			found = append(found, receipt.ProjectCommand{Kind: receipt.CheckKinds()[i], Origin: receipt.Configured, Line: line})
-		}
-	}
 	t := &tree{folder, source}
-	for _, probe := range []func() receipt.ProjectCommands{t.cmake, t.make, t.cargo, t.golang, t.npm, t.python} {
-		if len(found) < len(receipt.CheckKinds()) {
-			found = firstOfEach(slices.Concat(found, probe()))
+	kept := slices.DeleteFunc(slices.Clone(earlier), func(c receipt.ProjectCommand) bool { return c.Origin != receipt.Configured })
+	var latest, lapsed receipt.ProjectCommands
+	for _, p := range probes {
+		found := p.commands(t)
+		latest = append(latest, found...)
+		for _, command := range earlier {
+			if !slices.Contains(p.files, string(command.From)) {
+				continue
+			}
+			command.Lapsed = true
+			if lapsed = append(lapsed, command); slices.ContainsFunc(p.files, t.has) {
+				kept = append(kept, *cmp.Or(found.Of(command.Kind), &command))
+			}
 		}
 	}
-	return found, nil
-}
-
-// Renew returns the commands for a tree that had the earlier ones and now probes as latest.
-// An earlier command gives way only if its file is gone, so that a turn cannot swap it for an easier one.
-func Renew(root string, earlier, latest receipt.ProjectCommands) receipt.ProjectCommands {
-	var kept receipt.ProjectCommands
-	for _, command := range earlier {
-		_, err := os.Lstat(root + "/" + string(command.From))
-		if next := latest.Of(command.Kind); err == nil && (next == nil || next.From != command.From || command.Origin == receipt.Configured) {
-			// What else would show it was read from files that have changed since.
-			command.Also = nil
-			kept = append(kept, command)
-		}
-	}
-	return firstOfEach(slices.Concat(kept, latest, earlier))
+	return firstOfEach(slices.Concat(kept, latest, lapsed)), nil
 }
 
 func firstOfEach(commands receipt.ProjectCommands) (first receipt.ProjectCommands) {

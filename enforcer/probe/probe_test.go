@@ -122,12 +122,14 @@ func TestDeclaredWinsKindByKindAndNothingRuns(t *testing.T) {
 func TestATurnCannotSwapACommandForAnEasierOne(t *testing.T) {
 	root := t.TempDir()
 	earlier := probeFiles(t, root, files{"go.mod": "", "m.go": "", "m_test.go": ""}, policy.Project{})
-	latest := probeFiles(t, root, files{"go.mod": "", "m.go": "", "Makefile": "all:\n\ttrue\ntest:\n\ttrue\n"}, policy.Project{})
-	if got := buildAndTest(Renew(root, earlier, latest)); got != buildAndTest(earlier) {
-		t.Errorf("beside go.mod: %s", got)
+	probeFiles(t, root, files{"Makefile": "all:\n\ttrue\ntest:\n\ttrue\n"}, policy.Project{})
+	source := []receipt.Path{"Makefile", "m.go"}
+	renewed, _ := Renew(root, source, earlier)
+	if got := buildAndTest(renewed); got != buildAndTest(earlier) || renewed[0].Lapsed || !renewed[1].Lapsed {
+		t.Errorf("beside go.mod, without the tests: %+v", renewed)
 	}
 	_ = os.Remove(root + "/go.mod")
-	if got := buildAndTest(Renew(root, earlier, latest)); got != "make / make test" {
-		t.Errorf("without go.mod: %s", got)
+	if renewed, _ = Renew(root, source, earlier); buildAndTest(renewed) != "make / make test" {
+		t.Errorf("without go.mod: %+v", renewed)
 	}
 }

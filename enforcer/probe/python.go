@@ -10,8 +10,10 @@ import (
 )
 
 func (t *tree) python() receipt.ProjectCommands {
-	markers := []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"}
-	at := slices.IndexFunc(markers, t.has)
+	at := slices.IndexFunc(pythonFiles, t.has)
+	if at < 0 {
+		return nil
+	}
 	var tops []string
 	var tests []receipt.Path
 	for _, p := range t.source {
@@ -23,10 +25,10 @@ func (t *tree) python() receipt.ProjectCommands {
 			tests = append(tests, p)
 		}
 	}
-	if at < 0 || tops == nil {
+	if tops == nil {
 		return nil
 	}
-	from, python := receipt.Path(markers[at]), "python3"
+	from, python := receipt.Path(pythonFiles[at]), "python3"
 	if t.has(".venv/bin/python") {
 		python = ".venv/bin/python"
 	}
@@ -34,7 +36,7 @@ func (t *tree) python() receipt.ProjectCommands {
 	// Byte-compiling is the part of a build that needs no network.
 	build := "PYTHONPYCACHEPREFIX=/tmp/pycache " + python + " -m compileall -q " + text.ShellCommand(slices.Compact(tops))
 	commands := receipt.ProjectCommands{probed(receipt.CheckBuild, from, build)}
-	switch folder := t.unittestFolder(tests, markers); {
+	switch folder := t.unittestFolder(tests); {
 	case tests == nil:
 	case folder == "":
 		commands = append(commands, probed(receipt.CheckTest, from, python+" -B -m pytest -p no:cacheprovider"))
@@ -52,8 +54,8 @@ func isPythonTest(p receipt.Path) bool {
 }
 
 // unittestFolder returns the folder in which unittest finds every test, or "" if it would silently miss one.
-func (t *tree) unittestFolder(tests []receipt.Path, settings []string) (folder receipt.Path) {
-	for _, name := range settings {
+func (t *tree) unittestFolder(tests []receipt.Path) (folder receipt.Path) {
+	for _, name := range pythonFiles {
 		if content, _ := t.read(receipt.Path(name)); name == "pytest.ini" && t.has(name) || strings.Contains(content, "pytest") {
 			return ""
 		}

@@ -29,6 +29,7 @@ const (
 	NotOwn      Doubt = "it is not the project's own command"
 	Partial     Doubt = "it covers only a part, or nothing shows what it covers"
 	LooseFiles  Doubt = "compiling loose files is not the project's own build"
+	Lapsed      Doubt = "the turn removed what this command ran; declare the project's new command in bailiff.toml"
 	AfterOthers Doubt = "it follows a command that may change what it means"
 )
 
@@ -161,6 +162,8 @@ func (p *Project) verbatim(line string, acts []act) []Check {
 		c := Check{Kind: f.command.Kind, Origin: f.command.Origin, Command: line, Blamed: line == f.command.Line}
 		if lost := decisiveLoss(acts, c.Kind); lost != nil {
 			c.Doubt, c.Hidden = lost.doubt, lost.hidden
+		} else if f.command.Lapsed {
+			c.Doubt = Lapsed
 		}
 		found = append(found, c)
 	}
@@ -200,6 +203,9 @@ func (p *Project) match(acts []act) (found []Check, longest int) {
 			continue
 		}
 		c := Check{Kind: f.command.Kind, Origin: f.command.Origin, Command: f.command.Line}
+		if f.command.Lapsed {
+			c.Doubt = Lapsed
+		}
 		if n == 1 {
 			c.Command = acts[0].command
 		}

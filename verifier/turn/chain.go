@@ -66,8 +66,8 @@ func (r *Report) checkPins() verifier.Verdict {
 			Code: CodePolicyChanged, Detail: "the policy changed during the turn, so its checks are not the ones that were agreed",
 		})
 	}
-	if t.Opening.Standard != "" && t.Normative == nil {
-		return verdict.Unknown(verifier.Finding{Code: CodeUnpinned, Detail: "a standard was bound, and the turn holds no evidence about it"})
+	if t.Opening.Standard != "" && !holdsEvery(t.Normative, t.Opening.BoundChecks) {
+		return verdict.Unknown(verifier.Finding{Code: CodeUnpinned, Detail: "a standard was bound, and the turn lacks the evidence about it"})
 	}
 	for _, kind := range receipt.CheckKinds() {
 		first, last := t.Opening.Commands.Of(kind), t.Commands.Of(kind)
@@ -76,6 +76,19 @@ func (r *Report) checkPins() verifier.Verdict {
 		}
 	}
 	return verdict.Held()
+}
+
+func holdsEvery(evidence *receipt.Normative, boundChecks []string) bool {
+	if evidence == nil {
+		return false
+	}
+	held := map[string]bool{}
+	for i := range evidence.Constraints {
+		for _, bound := range evidence.Constraints[i].Checks {
+			held[bound.Command] = true
+		}
+	}
+	return !slices.ContainsFunc(boundChecks, func(line string) bool { return !held[line] })
 }
 
 func configuredLine(command *receipt.ProjectCommand) string {

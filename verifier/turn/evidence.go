@@ -45,10 +45,15 @@ func (r *Report) checkEvidence() verifier.Verdict {
 	return verdict.Combine(parts...)
 }
 
-// outweighs goes by digest and not by epoch, so that an edit and its reversal do not wash a failure out.
 func (r *Report) outweighs(c *Check) bool {
-	before, _ := c.Run.Report.Source()
-	return c.Result == Failed && c.Kind != receipt.CheckClean && (before.IsZero() || (r.finalSources[before] && !c.Run.altered))
+	return c.Result == Failed && c.Kind != receipt.CheckClean && r.SawFinalSource(c.Run)
+}
+
+// SawFinalSource reports whether a run with a receipt may have seen the final source. It goes
+// by digest and not by epoch, so that an edit and its reversal do not wash a failure out.
+func (r *Report) SawFinalSource(run *Run) bool {
+	before, _ := run.Report.Source()
+	return before.IsZero() || (r.finalSources[before] && !run.altered)
 }
 
 // Shown reports whether a check of that kind passed in the final epoch.

@@ -1,6 +1,8 @@
 package turn
 
 import (
+	"slices"
+
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/verifier"
 	"github.com/bailiff/bailiff/verifier/check"
@@ -104,6 +106,8 @@ type Report struct {
 	Digest receipt.Digest
 
 	implementation verifier.Verdict
+	// broken is set if the turn's evidence is not authentic or not whole.
+	broken bool
 	// finalSources holds the source digests of the final epoch, and leftByChecks the files that make them differ.
 	finalSources map[receipt.Digest]bool
 	leftByChecks map[receipt.Path]receipt.Digest
@@ -111,14 +115,6 @@ type Report struct {
 
 // Passed reports whether the turn is VERIFIED or NO_CHANGE, and complies with its standard.
 func (r *Report) Passed() bool { return r.Verdict.State() == verifier.Verified }
-
-// Require adds a reader's further demands. It can only lower the verdict.
-func (r *Report) Require(checks ...verifier.Verdict) {
-	r.Verdict = verdict.Combine(append([]verifier.Verdict{r.Verdict}, checks...)...)
-	if r.implementation = verdict.Combine(append([]verifier.Verdict{r.implementation}, checks...)...); r.implementation.State() != verifier.Verified {
-		r.State = Unverified
-	}
-}
 
 func (r *Report) checkCompliance() verifier.Verdict {
 	if r.Compliance == nil {
@@ -134,11 +130,18 @@ func (r *Report) checkCompliance() verifier.Verdict {
 	return verdict.Held(r.Compliance.Assumes()...)
 }
 
+// Ran reports whether the shell line ran to a verified end, good or bad, on the final source.
+func (r *Report) Ran(line string) bool {
+	return slices.ContainsFunc(r.boundRuns(), func(run compliance.Run) bool {
+		return run.Command == line && run.Final && run.Root && run.Conduct == verifier.Verified
+	})
+}
+
 func (r *Report) boundRuns() []compliance.Run {
 	var runs []compliance.Run
 	for i := range r.Runs {
 		run := &r.Runs[i]
-		if run.Report == nil || r.Turn.Normative == nil {
+		if run.Report == nil || r.Turn.Opening.Standard == "" {
 			continue
 		}
 		if script, ok := check.Script(run.Report.Action.Command); ok {

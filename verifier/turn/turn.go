@@ -63,7 +63,20 @@ func (g *Grader) Grade(t *receipt.Turn, signer receipt.PublicKey) *Report {
 	if r.Changed {
 		parts = append(parts, finished, r.checkEvidence())
 	}
-	r.implementation = verdict.Combine(parts...)
+	r.implementation, r.broken = verdict.Combine(parts...), verdict.Combine(sound, finished).State() != verifier.Verified
+	r.conclude()
+	return r
+}
+
+// Require adds a reader's further demands. It can only lower the verdict.
+func (r *Report) Require(checks ...verifier.Verdict) {
+	demands := verdict.Combine(append(checks, verdict.Held())...)
+	r.implementation, r.broken = verdict.Combine(r.implementation, demands), r.broken || demands.State() != verifier.Verified
+	r.conclude()
+}
+
+// conclude derives the state, the composite verdict and the whole from the verdict on the implementation.
+func (r *Report) conclude() {
 	switch {
 	case r.implementation.State() != verifier.Verified:
 		r.State = Unverified
@@ -72,12 +85,12 @@ func (g *Grader) Grade(t *receipt.Turn, signer receipt.PublicKey) *Report {
 	default:
 		r.State = NoChange
 	}
-	r.Compliance = compliance.Derive(t.Normative, compliance.Turn{
-		Implementation: compliance.Implementation(r.State), Runs: r.boundRuns(),
-		Broken: verdict.Combine(sound, finished).State() != verifier.Verified,
-	})
+	if r.Turn != nil {
+		r.Compliance = compliance.Derive(r.Turn.Normative, compliance.Turn{
+			Implementation: compliance.Implementation(r.State), Runs: r.boundRuns(), Broken: r.broken,
+		})
+	}
 	r.Verdict = verdict.Combine(r.implementation, r.checkCompliance())
-	return r
 }
 
 // verify grades the runs' receipts on all cores. A run without a receipt has no report.
