@@ -17,8 +17,9 @@ const (
 	// A terminal signals the whole process group, so one key can arrive twice.
 	echoWindow = 50 * time.Millisecond
 	// The command is killed at the third request to end, or this long after a SIGTERM or SIGHUP.
-	insistence  = 3
-	gracePeriod = 10 * time.Second
+	insistence    = 3
+	gracePeriod   = 10 * time.Second
+	flushPatience = 2 * time.Second
 	// diskInterval is how often the free space is checked.
 	diskInterval = 100 * time.Millisecond
 	// diskReserve is the free space that a command may not take from the host.
@@ -54,9 +55,31 @@ func (r *run) attend() ended {
 	exits := make(chan sandbox.Exit, 1)
 	go func() { exits <- r.box.Wait() }()
 	end.Exit = r.watch(exits)
-	r.relay.Close()
+	r.flushOutput(end.Outcome.Ending)
 	end.Outcome.Stdout, end.Outcome.Stderr = end.stdout.Close(), end.stderr.Close()
 	return end
+}
+
+// flushOutput waits for the caller to take the rest of the output. A caller that
+// has stopped reading holds up neither a signal nor a run that a limit has ended.
+func (r *run) flushOutput(ending receipt.Ending) {
+	var patience <-chan time.Time
+	if ending.ByLimit() || r.askedToEnd {
+		patience = time.After(flushPatience)
+	}
+	defer r.relay.Close()
+	for flushed := r.relay.Flush(); ; {
+		select {
+		case <-flushed:
+			return
+		case <-patience:
+			return
+		case signal := <-r.Signals:
+			if endsCommand(signal) && patience == nil {
+				patience = time.After(flushPatience)
+			}
+		}
+	}
 }
 
 // watch passes signals on and enforces the limits until the command has ended.
@@ -98,6 +121,7 @@ func (r *run) watch(exits <-chan sandbox.Exit) sandbox.Exit {
 			exceeded = nil
 			kill("")
 		case signal := <-r.Signals:
+			r.askedToEnd = r.askedToEnd || endsCommand(signal)
 			if signal == unix.SIGKILL {
 				kill("")
 				continue

@@ -101,8 +101,9 @@ type run struct {
 	turn      *turnchain.Member
 	log       logspool.Spool
 	// expected holds the state of each expectation's target before the command.
-	expected []fileState
-	hidden   []receipt.Path
+	expected   []fileState
+	hidden     []receipt.Path
+	askedToEnd bool
 	// stopSupervising may be called again.
 	stopSupervising func()
 

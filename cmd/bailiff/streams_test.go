@@ -26,6 +26,7 @@ func TestStreamsBehaveAsTheyDoBare(t *testing.T) {
 		{"endless input", `yes | $RUN head -n 1`, "y\n"},
 		{"closed input", `$RUN cat <&-; echo $?`, "0\n"},
 		{"reader leaves", `{ $RUN yes 2>/dev/null; echo $? > ../status; } | head -n 1; cat ../status`, "y\n141\n"},
+		{"reader stalls", `{ bailiff run --timeout 100ms -- yes 2>/dev/null; echo $? > ../stalled; } | until cat ../stalled 2>/dev/null; do sleep 0.05; done`, "124\n"},
 		{"order of merged streams", `$RUN sh -c 'echo 1; echo 2 >&2; echo 3' 2>&1`, "1\n2\n3\n"},
 		{"the caller's file", `echo kept > ../out; $RUN sh -c ': > /dev/stdout' >> ../out; cat ../out`, "kept\n"},
 		{"output into the root", `$RUN sh -c 'sleep 0.1; echo built' > build.log 2>&1; echo $?; cat build.log`, "0\nbuilt\n"},

@@ -7,6 +7,7 @@ import (
 	"hash"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/bailiff/bailiff/receipt"
 )
@@ -19,11 +20,13 @@ const (
 
 // Record is what is kept of one output stream, with the secrets masked.
 type Record struct {
-	// Undelivered says why the caller did not get all of the stream.
+	// Undelivered says, after Close, why the caller did not get all of the stream.
 	Undelivered error
 	// Reader, if set, is also given the masked stream.
 	Reader io.Writer
 
+	mutex   sync.Mutex
+	closed  bool
 	secrets receipt.Secrets
 	// pending may hold the start of a secret.
 	pending []byte
@@ -40,13 +43,21 @@ func NewRecord(secrets receipt.Secrets, create func() (*os.File, error)) *Record
 	return &Record{secrets: secrets, sum: sha256.New(), create: create}
 }
 
-func (r *Record) add(chunk []byte) {
+// add takes a chunk and the error of passing it on, and reports whether more is wanted.
+func (r *Record) add(chunk []byte, undelivered error) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.closed {
+		return false
+	}
 	if len(r.secrets) == 0 {
 		r.keep(chunk)
-		return
+	} else {
+		r.pending = append(r.pending, chunk...)
+		r.mask(len(r.pending) - len(r.secrets[0]) + 1)
 	}
-	r.pending = append(r.pending, chunk...)
-	r.mask(len(r.pending) - len(r.secrets[0]) + 1)
+	r.Undelivered = undelivered
+	return undelivered == nil
 }
 
 // mask keeps the pending bytes before limit, and any secret that starts among them.
@@ -105,6 +116,9 @@ func (r *Record) end() []byte { return r.tail[max(0, len(r.tail)-logTail):] }
 
 // Close finishes the log, and sums the stream up.
 func (r *Record) Close() receipt.Stream {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.closed = true
 	r.mask(len(r.pending))
 	if unlogged := r.size - logHead; unlogged > 0 {
 		tail := r.end()

@@ -14,7 +14,7 @@ func recorded(t *testing.T, secrets receipt.Secrets, output string, chunkSize in
 	name := filepath.Join(t.TempDir(), "log")
 	record := NewRecord(secrets, func() (*os.File, error) { return os.Create(name) })
 	for rest := bytes.NewBufferString(output); rest.Len() > 0; {
-		record.add(rest.Next(chunkSize))
+		record.add(rest.Next(chunkSize), nil)
 	}
 	stream = record.Close()
 	content, _ := os.ReadFile(name)

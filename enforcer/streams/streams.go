@@ -47,6 +47,7 @@ type Relay struct {
 	// Our ends of the pipes, or -1. stop is an eventfd, readable once the command has ended.
 	in, out, err, stop int
 	running            sync.WaitGroup
+	flushed            chan struct{}
 	terminal           *terminal
 }
 
@@ -127,21 +128,29 @@ func (r *Relay) Start(master *os.File, stdout, stderr *Record) {
 	r.in, r.out, r.err = -1, -1, -1
 }
 
-// Close passes on what the command has already written, and gives the terminal back.
-func (r *Relay) Close() {
-	if r.stop < 0 {
-		return
+// Flush says that the command has ended. The channel is closed once the caller has all that it wrote.
+func (r *Relay) Flush() <-chan struct{} {
+	if r.flushed == nil {
+		r.flushed = make(chan struct{})
+		_, _ = unix.Write(r.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // an eventfd takes its first write
+		go func() {
+			r.running.Wait()
+			for _, fd := range []int{r.in, r.out, r.err, r.stop} {
+				unix.Close(fd)
+			}
+			close(r.flushed)
+		}()
 	}
-	_, _ = unix.Write(r.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // an eventfd takes its first write
-	r.running.Wait()
+	return r.flushed
+}
+
+// Close gives the terminal back, and does not wait for Flush. It may be called again.
+func (r *Relay) Close() {
+	r.Flush()
 	if r.terminal != nil {
 		r.terminal.release()
 	}
 	r.Files.Close()
-	for _, fd := range []int{r.in, r.out, r.err, r.stop} {
-		unix.Close(fd)
-	}
-	r.stop = -1
 }
 
 // await waits for events on fd or for the command's end, and reports which have come.
@@ -177,8 +186,7 @@ func (r *Relay) drain(from int, to io.Writer, record *Record) {
 			return
 		}
 		_, err = to.Write(buffer[:n])
-		if record.add(buffer[:n]); err != nil {
-			record.Undelivered = err
+		if !record.add(buffer[:n], err) {
 			return
 		}
 		if n == smallChunk && len(buffer) == smallChunk {
