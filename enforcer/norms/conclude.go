@@ -3,7 +3,6 @@ package norms
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -101,8 +100,7 @@ func (s *Standard) evidence(events []audit.Event, draft string, final *source.Sn
 		return nil, err
 	}
 	evidence := s.binding.Evidence(request, draft, newFiles(string(s.Root), final))
-	named := s.Rules.Standard
-	evidence.Standard = receipt.BoundStandard{Name: cmp.Or(named.Name, s.doc.Title, filepath.Base(named.File)), File: named.File, Content: s.Content}
+	evidence.Standard = receipt.BoundStandard{Name: s.name(), File: s.Rules.Standard.File, Content: s.Content}
 	advice := map[string][]receipt.Advice{}
 	for i, event := range events {
 		if event.Action == actionAdvice && len(event.Provisions) == 1 {

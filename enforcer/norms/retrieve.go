@@ -1,10 +1,13 @@
 package norms
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
+	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/verifier/standard"
 )
 
@@ -38,6 +41,35 @@ func (s *Standard) Show(name string) (*standard.Excerpt, error) {
 		return nil, err
 	}
 	return s.shown(actionShow, name, excerpt)
+}
+
+// Outline is what a standard consists of. It holds no provision's text, so reading it grounds nothing.
+type Outline struct {
+	Name       string         `json:"name"`
+	Content    receipt.Digest `json:"sha256"`
+	Provisions []Listed       `json:"provisions"`
+}
+
+// Listed is a provision in an Outline.
+type Listed struct {
+	ID      string        `json:"id"`
+	Section string        `json:"section"`
+	Role    standard.Role `json:"role"`
+	Force   receipt.Force `json:"force"`
+	Line    int           `json:"line"`
+}
+
+// Outline lists every provision.
+func (s *Standard) Outline() Outline {
+	outline := Outline{Name: s.name(), Content: s.Content}
+	for _, p := range s.doc.Provisions {
+		outline.Provisions = append(outline.Provisions, Listed{p.ID, p.Section, p.Role, p.Force, p.Line})
+	}
+	return outline
+}
+
+func (s *Standard) name() string {
+	return cmp.Or(s.Rules.Standard.Name, s.doc.Title, filepath.Base(s.Rules.Standard.File))
 }
 
 func (s *Standard) shown(action, subject string, excerpt *standard.Excerpt) (*standard.Excerpt, error) {
