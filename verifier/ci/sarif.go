@@ -59,13 +59,20 @@ type (
 	}
 )
 
+// sarifResults keeps the log small enough to upload.
+const sarifResults = 1000
+
 // WriteSARIF writes each reason as an error, each gap as a warning and each
 // blocked attempt as a note. A finding lies at its path in the root, or else at the receipt.
 func WriteSARIF(w io.Writer, results []Result, version string) error {
 	run := sarifRun{Results: []sarifResult{}, Properties: map[string]string{"evidence_scope": verifier.EvidenceScope}}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Version, driver.Rules = "bailiff", version, []sarifRule{}
-	for _, r := range results {
+	for i, r := range results {
+		if len(run.Results) >= sarifResults {
+			run.add(r, "error", []verifier.Finding{moreFindings(fmt.Sprintf("the findings of %s are left out", text.Count(len(results)-i, "receipt")))})
+			break
+		}
 		run.add(r, "error", r.Verdict.Reasons())
 		run.add(r, "warning", r.Verdict.Gaps())
 		run.add(r, "note", r.blocked())
@@ -73,6 +80,10 @@ func WriteSARIF(w io.Writer, results []Result, version string) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", [1]sarifRun{run}})
+}
+
+func moreFindings(detail string) verifier.Finding {
+	return verifier.Finding{Code: "more_findings", Detail: detail + "; `bailiff verify --json` lists them"}
 }
 
 func (r Result) blocked() []verifier.Finding {
@@ -89,7 +100,7 @@ func (r Result) blocked() []verifier.Finding {
 func (run *sarifRun) add(r Result, level string, findings []verifier.Finding) {
 	shown := verifier.Sample(findings, shownFindings)
 	if left := len(findings) - len(shown); left > 0 {
-		shown = append(shown, verifier.Finding{Code: "more_findings", Detail: fmt.Sprintf("and %d more; `bailiff verify --json` lists them", left)})
+		shown = append(shown, moreFindings(fmt.Sprintf("and %d more", left)))
 	}
 	// In a message, SARIF reads [text](target) as a link and {0} as an argument.
 	plain := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
