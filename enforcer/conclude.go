@@ -107,6 +107,7 @@ func (r *run) file(result *Result) error {
 	if err := r.log.Receipt(r.action.ID(), result.Sealed, append(stored, r.Copies...)...); err != nil {
 		r.Notef("%v", err)
 	}
+	result.Proof = r.log.Proof(stored[0])
 	landing.Prune(r.State, r.Notef)
 	return errors.Join(errPassport, errTurn, errStore)
 }

@@ -68,6 +68,8 @@ type Result struct {
 	// Report is graded against the keys that the sensors announced.
 	Report *verifier.Report
 	Sealed []byte
+	// Proof places the receipt in the log, unless there is none or it was down.
+	Proof []byte
 	// Trouble says why changes that were meant to land did not.
 	Trouble error
 	// Undelivered says why some of the output did not reach the caller, who still wanted it.

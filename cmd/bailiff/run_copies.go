@@ -12,6 +12,7 @@ import (
 
 	"github.com/bailiff/bailiff/cmd/internal/cli"
 	"github.com/bailiff/bailiff/enforcer"
+	"github.com/bailiff/bailiff/enforcer/logspool"
 )
 
 // runCopies is where --receipt and --result go. Either may be nil.
@@ -32,7 +33,7 @@ func openCopies(receipt, result string) (copies runCopies, err error) {
 
 func (c runCopies) write(result *enforcer.Result) (err error) {
 	if c.receipt != nil && result.Sealed != nil {
-		err = c.receipt.write(result.Sealed)
+		err = errors.Join(c.receipt.write(result.Sealed), c.receipt.writeProof(result.Proof))
 	}
 	if c.result != nil {
 		var report bytes.Buffer
@@ -81,6 +82,19 @@ func openDestination(typed string) (_ *destination, err error) {
 		return nil, err
 	}
 	return d, nil
+}
+
+// writeProof also removes the proof of the receipt that was there before, which would make this one look forged.
+func (d *destination) writeProof(proof []byte) error {
+	if d.folder == nil {
+		return nil
+	}
+	beside := destination{path: d.path + logspool.ProofSuffix, folder: d.folder}
+	if proof == nil {
+		_ = d.folder.Remove(filepath.Base(beside.path)) // there is seldom one
+		return nil
+	}
+	return beside.write(proof)
 }
 
 func (d *destination) write(content []byte) (err error) {
