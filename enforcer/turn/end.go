@@ -14,6 +14,9 @@ import (
 	grade "github.com/bailiff/bailiff/verifier/turn"
 )
 
+// ErrLongAnswer refuses an answer past MaxText.
+var ErrLongAnswer = errors.New("the answer is larger than the limit of 1 MiB; shorten it")
+
 // Ending is how a turn is to end.
 type Ending struct {
 	// Answer is what the agent means to say, if anything.
@@ -35,7 +38,7 @@ type Ended struct {
 // End runs the checks that are due, seals the turn and closes it. After an error the turn is still open.
 func (t *Turn) End(e Ending) (*Ended, error) {
 	if len(e.Answer) > MaxText {
-		return nil, fmt.Errorf("the answer is larger than the limit of %d bytes; shorten it", MaxText)
+		return nil, ErrLongAnswer
 	}
 	unlock, err := state.Lock(t.path("ending"), state.IfFree)
 	if errors.Is(err, state.ErrBusy) {

@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/bailiff/bailiff/enforcer"
 	"github.com/bailiff/bailiff/enforcer/audit"
 	"github.com/bailiff/bailiff/enforcer/norms"
 	"github.com/bailiff/bailiff/enforcer/probe"
@@ -42,6 +43,8 @@ type pinned struct {
 	Watched  project.Options `cbor:"2,keyasint"`
 	Fixed    project.Options `cbor:"3,keyasint"`
 	Settings policy.Settings `cbor:"4,keyasint"`
+	// Limits are those that the policy and the settings put on a check.
+	Limits receipt.Limits `cbor:"5,keyasint"`
 }
 
 // Turn is an open turn.
@@ -64,6 +67,8 @@ type Turn struct {
 // Beginning is how a turn is to start.
 type Beginning struct {
 	Project project.Options
+	// Policy, if set, is the digest that the project's policy must have.
+	Policy *receipt.Digest
 	// Settings are laid over the policy for the turn's checks.
 	Settings  policy.Settings
 	Request   string
@@ -76,6 +81,12 @@ func Begin(folder state.Folder, b Beginning) (*Turn, error) {
 	p, err := project.Open(b.Project)
 	if err != nil {
 		return nil, err
+	}
+	if err := enforcer.CheckRoot(folder, p.Root); err != nil {
+		return nil, err
+	}
+	if b.Policy != nil && *b.Policy != p.Policy.Digest {
+		return nil, errors.New("the policy has changed since the operator fixed it; restore it, or have the operator start again")
 	}
 	if open, err := turnchain.Find(folder, p.Root); err == nil {
 		return nil, alreadyOpen(p.Root, filepath.Base(open.Dir))
@@ -136,7 +147,7 @@ func (t *Turn) pin(p *project.Project, b Beginning) error {
 	if b.Project.Policy != "" {
 		t.Watched.Policy = p.Policy.File
 	}
-	t.Settings = SettingsFromRoot(b.Settings, plan)
+	t.Settings, t.Limits = SettingsFromRoot(b.Settings, plan), plan.Limits
 	t.Fixed, err = FixPolicy(t.state, p)
 	return err
 }
