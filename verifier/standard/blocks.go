@@ -22,6 +22,8 @@ type block struct {
 	kind                blockKind
 	text                string
 	line, depth, indent int
+	// columns is set if it is a table or a figure, which only makes sense line by line.
+	columns string
 }
 
 var listMarker = regexp.MustCompile(`^(?:[-*+•]\s+|o\s\s+|\(?(?:\d{1,2}|[a-z])[.)]\s+)`)
@@ -98,8 +100,30 @@ func (r *blockReader) next() int {
 	if isItem {
 		kind = item
 	}
-	r.blocks = append(r.blocks, block{kind: kind, text: words, line: first.number, indent: first.indent})
+	r.blocks = append(r.blocks, block{kind: kind, text: words, line: first.number, indent: first.indent, columns: columns(r.lines[:n])})
 	return n
+}
+
+// columns returns the lines as they stand, if most of them have a gap that prose would not.
+func columns(lines []line) string {
+	gaps := 0
+	for _, l := range lines {
+		if strings.Contains(l.text, "    ") || strings.Contains(l.text, "--+") {
+			gaps++
+		}
+	}
+	if len(lines) == 1 || 2*gaps <= len(lines) {
+		return ""
+	}
+	return verbatim(lines)
+}
+
+func verbatim(lines []line) string {
+	var content strings.Builder
+	for _, l := range lines {
+		content.WriteString(strings.Repeat(" ", l.indent) + l.text + "\n")
+	}
+	return strings.TrimRight(content.String(), " \n")
 }
 
 func (r *blockReader) addHeading(words string, depth int) {
@@ -159,11 +183,7 @@ func (r *blockReader) enclosed() (n int, ok bool) {
 			return i, true
 		}
 		if i > 0 && strings.HasPrefix(l.text, closer) && strings.Trim(l.text, closer) == "" {
-			var content strings.Builder
-			for _, l := range r.lines[1:i] {
-				content.WriteString(strings.Repeat(" ", l.indent) + l.text + "\n")
-			}
-			r.blocks = append(r.blocks, block{kind: code, text: strings.TrimRight(content.String(), " \n"), line: r.lines[0].number})
+			r.blocks = append(r.blocks, block{kind: code, text: verbatim(r.lines[1:i]), line: r.lines[0].number})
 			return i + 1, true
 		}
 	}

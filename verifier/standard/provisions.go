@@ -1,6 +1,7 @@
 package standard
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -172,6 +173,7 @@ func (a *assembler) addSentences(blocks []block) {
 			Role:  role, Force: force, Text: sentence, Line: blocks[0].line,
 		})
 	}
+	paragraph.Text = cmp.Or(blocks[0].columns, paragraph.Text)
 	a.add(paragraph)
 }
 

@@ -99,6 +99,9 @@ func TestSearchAndShow(t *testing.T) {
 	if part, err := doc.Show("3", 200); err != nil || part.Omitted == 0 || len(part.Provisions) == len(doc.Provisions) {
 		t.Errorf("a bounded excerpt lists what it left out: %+v, %v", part, err)
 	}
+	if section, _ := doc.Show("3.2", 1<<16); !strings.Contains(section.Text, "Length    Padding\n") {
+		t.Errorf("a table lost its lines:\n%s", section.Text)
+	}
 	if _, err := doc.Show("Rule 3.2-9", 1<<10); !strings.Contains(fmt.Sprint(err), "it has Rule 3.2-1") {
 		t.Errorf("got %v", err)
 	}
