@@ -15,6 +15,9 @@ import (
 // maxLayers bounds a stack. Only runs that overlap without pause can reach it.
 const maxLayers = 24
 
+// incomingName is where a layer lies while it is not whole.
+const incomingName = "incoming"
+
 // layerStack is a project's cache layers: numbered folders, each with a folder for each cache.
 //
 // The kernel requires that a mounted layer does not change. So a run holds a
@@ -136,7 +139,7 @@ func (s *layerStack) push(uppers string, caches []Cache) error {
 	numbers := s.numbers()
 	if len(numbers) < maxLayers {
 		// A layer appears whole or not at all: half of a module would pass for all of it.
-		incoming := filepath.Join(s.folder, "incoming")
+		incoming := filepath.Join(s.folder, incomingName)
 		err = errors.Join(os.RemoveAll(incoming), os.Mkdir(incoming, 0o700))
 		for _, cache := range caches {
 			err = errors.Join(err, move(filepath.Join(uppers, cache.Name), filepath.Join(incoming, cache.Name)))
@@ -157,16 +160,20 @@ func (s *layerStack) push(uppers string, caches []Cache) error {
 	return nil
 }
 
+// isIdle reports whether no run uses a layer. The caller's lock on the stack keeps that true.
+func isIdle(layer string) (bool, error) {
+	file, err := lock(layer, unix.LOCK_EX|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return true, file.Close()
+}
+
 func mergeIfIdle(upper, lower string) error {
-	for _, folder := range []string{upper, lower} {
-		file, err := lock(folder, unix.LOCK_EX|unix.LOCK_NB)
-		if errors.Is(err, unix.EWOULDBLOCK) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		// The stack's lock keeps new readers out from here on.
-		if err := file.Close(); err != nil {
+	for _, layer := range []string{upper, lower} {
+		if idle, err := isIdle(layer); !idle || err != nil {
 			return err
 		}
 	}

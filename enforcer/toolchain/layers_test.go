@@ -1,13 +1,17 @@
 package toolchain
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/bailiff/bailiff/enforcer/state"
 )
 
 // keep ends a run that wrote files in ~/.cache, and returns any error.
@@ -82,4 +86,27 @@ func TestMergeKeepsWhatTheOverlayShowed(t *testing.T) {
 	if readFile(folder+"/lower/was-folder") != "file" || !isOpaque(folder+"/lower/was-link") || !isOpaque(folder+"/lower/remade") {
 		t.Error("a replaced entry no longer hides what it replaced")
 	}
+}
+
+func TestPruneSparesWhatIsFreshOrInUse(t *testing.T) {
+	m := newMachine(t)
+	folder, errFolder := state.OpenAt(m.State)
+	project, errProject := folder.Project(m.Root)
+	m.Layers = project.Path(LayersName)
+	if err := errors.Join(errFolder, errProject, keep(t, m.prepare(), "f", "x")); err != nil {
+		t.Fatal(err)
+	}
+	prunes := func(want int, idle time.Duration) {
+		t.Helper()
+		if roots, err := Prune(folder, idle, false); err != nil || len(roots) != want || len(namesIn(m.Layers)) != 1-want {
+			t.Fatalf("got %q, %v, leaving %q", roots, err, namesIn(m.Layers))
+		}
+	}
+	prunes(0, IdleAge)
+	running := m.prepare()
+	prunes(0, 0)
+	if err := errors.Join(running.Close(), os.RemoveAll(m.Root)); err != nil {
+		t.Fatal(err)
+	}
+	prunes(1, IdleAge)
 }
