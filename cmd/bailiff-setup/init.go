@@ -59,7 +59,11 @@ func (f *initFlags) run() error {
 	file := filepath.Join(p.Root, policy.FileName)
 	exists, content := state.Exists(file), ""
 	if !exists || f.from == "" {
-		content = draft.Project(draft.Detect(p.Root))
+		build, err := draft.Detect(p.Root)
+		if err != nil {
+			return err
+		}
+		content = draft.Project(build)
 	} else if p, err = project.OpenUntrusted(f.Options); err != nil {
 		return err
 	}

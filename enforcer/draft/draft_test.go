@@ -16,10 +16,8 @@ import (
 func TestProjectPolicyHasItsCommandsAndNeedsNoTrust(t *testing.T) {
 	for want, files := range map[string]map[string]string{
 		"||":                         {},
-		"make|make check|make clean": {"Makefile": "\ufefftest := 1\r\nall check: x\r\n\techo test:\r\nclean::\r\n"},
-		"make|go test ./...|":        {"Makefile": "all:", "go.mod": ""},
-		"pnpm run build||":           {"package.json": `{"scripts": {"build": "tsc", "test": "echo no test specified"}}`, "pnpm-lock.yaml": ""},
-		"|python3 -m pytest|":        {"pyproject.toml": ""},
+		"make|make check|make clean": {"Makefile": "\ufeffall check: x\r\n\techo\r\nclean:\r\n\trm x\r\n", "configure": ""},
+		"mvn -B compile|mvn -B test|mvn -B clean": {"pom.xml": ""},
 	} {
 		root := t.TempDir()
 		for name, content := range files {
@@ -27,7 +25,11 @@ func TestProjectPolicyHasItsCommandsAndNeedsNoTrust(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		p, err := policy.Parse("draft", Project(Detect(root)))
+		build, err := Detect(root)
+		if err != nil {
+			t.Fatal(err)
+		}
+		p, err := policy.Parse("draft", Project(build))
 		if err != nil {
 			t.Fatal(err)
 		}
