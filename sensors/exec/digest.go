@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -49,29 +50,30 @@ func newDigester(cacheFolder string, always bool, meter *protocol.Meter) *digest
 
 func (d *digester) wait() { d.background.Wait() }
 
-func (d *digester) digest(f *file, path string) *receipt.Digest {
-	if digest := d.known[f.stamp]; digest != nil {
-		return digest
+// digest returns the digest of f, and whether f is installed: on a mount that the command cannot write to.
+func (d *digester) digest(f *file, path string) (digest *receipt.Digest, installed bool) {
+	settled := time.Since(time.Unix(0, f.stamp.changed)) > clockTick
+	var mount unix.Statfs_t
+	installed = settled && unix.Fstatfs(f.fd, &mount) == nil && mount.Flags&unix.ST_RDONLY != 0
+	if digest = d.known[f.stamp]; digest != nil {
+		return digest, installed
 	}
 	if len(d.known) >= maxPrograms || len(d.distinct) >= maxPrograms {
 		clear(d.known)
 		clear(d.distinct)
 	}
-	settled := time.Since(time.Unix(0, f.stamp.changed)) > clockTick
-	var mount unix.Statfs_t
-	if settled && unix.Fstatfs(f.fd, &mount) == nil && mount.Flags&unix.ST_RDONLY != 0 {
-		d.known[f.stamp] = d.digestInstalled(f, path)
-		return d.known[f.stamp]
+	if installed {
+		digest = d.digestInstalled(f, path)
+	} else {
+		// The command could change this file, so it is hashed while its process is still suspended.
+		sum := d.hash(open(f), f.stamp)
+		digest = cmp.Or(d.distinct[sum], &sum)
+		d.distinct[sum] = digest
 	}
-	// The command could change this file, so it is hashed while its process is still suspended.
-	sum := d.hash(open(f), f.stamp)
-	if d.distinct[sum] == nil {
-		d.distinct[sum] = &sum
+	if installed || (settled && !d.always) {
+		d.known[f.stamp] = digest
 	}
-	if settled && !d.always {
-		d.known[f.stamp] = d.distinct[sum]
-	}
-	return d.distinct[sum]
+	return digest, installed
 }
 
 // digestInstalled hashes a file that the command cannot change, while the command goes on.

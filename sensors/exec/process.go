@@ -77,12 +77,13 @@ func (p process) read(name string, buffer []byte) ([]byte, error) {
 
 // image is what the kernel has loaded into a process.
 type image struct {
-	program *file
-	args    []string
-	lineage lineage
+	// program is opened only if it is not the file that was expected.
+	program, opened *file
+	args            []string
+	lineage         lineage
 }
 
-func (p process) image() (i image, err error) {
+func (p process) image(expected *file) (i image, err error) {
 	if i.lineage, err = p.lineage(); err != nil {
 		return i, err
 	}
@@ -95,14 +96,17 @@ func (p process) image() (i image, err error) {
 	if i.args = i.args[:len(i.args)-1]; len(line) == len(buffer) {
 		i.args = append(i.args, cutShort)
 	}
-	i.program, err = adopt(unix.Openat(p.folder, "exe", unix.O_PATH|unix.O_CLOEXEC, 0))
+	if i.program = expected; expected == nil || !p.runs(p.pid, expected.stamp) {
+		i.opened, err = adopt(unix.Openat(p.folder, "exe", unix.O_PATH|unix.O_CLOEXEC, 0))
+		i.program = i.opened
+	}
 	return i, err
 }
 
 // lineage places a process among the others.
 type lineage struct {
 	pid, parent int
-	// born tells processes that had the same id apart.
+	// born is in hundredths of a second, and tells processes that had the same id apart.
 	born uint64
 }
 
@@ -111,7 +115,7 @@ func (p process) lineage() (lineage, error) {
 	stat, err := p.read("stat", buffer[:])
 	// The fields of proc_pid_stat(5), counted from the one after the name, which may hold anything.
 	const parentField, bornField = 1, 19
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	fields := bytes.SplitN(bytes.TrimSpace(stat[bytes.LastIndexByte(stat, ')')+1:]), []byte(" "), bornField+2)
 	if err != nil || len(fields) <= bornField {
 		return lineage{}, errHidden
 	}

@@ -12,13 +12,7 @@ import (
 // resolver finds files as a thread in the sandbox would.
 type resolver struct {
 	// root serves all threads, since none has the capability to change its own.
-	root    *file
-	aliases map[aliasKey]string
-}
-
-type aliasKey struct {
-	asked, path string
-	stamp       stamp
+	root *file
 }
 
 func (r *resolver) close() { r.root.close() }
@@ -98,22 +92,6 @@ func (r *resolver) alias(asked name, f *file, resolved string) string {
 	if asked.path == "" || asked.path == resolved {
 		return ""
 	}
-	key := aliasKey{asked.path, resolved, f.stamp}
-	alias, known := r.aliases[key]
-	if known {
-		return alias
-	}
-	if alias = r.findAlias(asked, f); alias == resolved {
-		alias = ""
-	}
-	if r.aliases == nil || len(r.aliases) >= maxPrograms {
-		r.aliases = map[aliasKey]string{}
-	}
-	r.aliases[key] = alias
-	return alias
-}
-
-func (r *resolver) findAlias(asked name, f *file) string {
 	folderName, base := path.Split(asked.path)
 	folder, err := r.open(name{thread: asked.thread, from: asked.from, path: folderName + "."})
 	if err != nil {
@@ -124,7 +102,7 @@ func (r *resolver) findAlias(asked name, f *file) string {
 	alias := path.Join(folder.path(), base)
 	named, err := openUnder(r.root, alias, unix.RESOLVE_IN_ROOT)
 	defer named.close()
-	if err != nil || named.stamp != f.stamp {
+	if err != nil || named.stamp != f.stamp || alias == resolved {
 		return ""
 	}
 	return alias

@@ -3,6 +3,7 @@ package exec
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -10,8 +11,11 @@ import (
 	"github.com/bailiff/bailiff/sensors/protocol/notify"
 )
 
-// maxPending bounds the descriptors that attempts hold open.
-const maxPending = 256
+const (
+	// maxPending bounds the descriptors that attempts hold open.
+	maxPending   = 256
+	maxInstalled = 4096
+)
 
 // attempt is an exec that was let through and whose outcome is not yet known.
 type attempt struct {
@@ -30,6 +34,11 @@ func (a *attempt) close() {
 	a.target.close()
 }
 
+type installedKey struct {
+	asked string
+	stamp stamp
+}
+
 // watcher follows each exec from attempt to arrival. One goroutine uses it.
 type watcher struct {
 	listener *notify.Listener
@@ -40,12 +49,17 @@ type watcher struct {
 	pending  []*attempt
 	// arrives holds the files whose runtime is known to announce itself.
 	arrives map[stamp]bool
+	// installed holds the programs that cannot change or move, which most starts are of.
+	installed map[installedKey]*program
 	// restricted is set under --exec, where an unseen start could change the verdict.
 	restricted bool
 }
 
 func newWatcher(listener *notify.Listener, ledger *ledger, digester *digester) *watcher {
-	return &watcher{listener: listener, ledger: ledger, digester: digester, family: family{}, arrives: map[stamp]bool{}}
+	return &watcher{
+		listener: listener, ledger: ledger, digester: digester,
+		family: family{}, arrives: map[stamp]bool{}, installed: map[installedKey]*program{},
+	}
 }
 
 // attempted answers an execve or execveat.
@@ -125,8 +139,8 @@ func (w *watcher) arrived(n *notify.Notification) {
 	// Where threads raced to exec, the losers stay pending and end as unconfirmed.
 	a := over[len(over)-1]
 	// If the caller has died, an exec by another thread may have killed it, and that is still under way.
-	if image, err := a.process.image(); err == nil {
-		defer image.program.close()
+	if image, err := a.process.image(a.target); err == nil {
+		defer image.opened.close()
 		if w.listener.Valid(n.ID) {
 			w.confirm(a, image)
 			w.drop(a)
@@ -146,14 +160,14 @@ func (w *watcher) arrivedUnannounced(n *notify.Notification) {
 	if err != nil || p.pid != int(n.Thread) {
 		return
 	}
-	image, err := p.image()
+	image, err := p.image(nil)
 	if err != nil {
 		if w.listener.Valid(n.ID) {
 			w.ledger.gap(receipt.GapUnreadable, "a program started that the sensor may not inspect")
 		}
 		return
 	}
-	defer image.program.close()
+	defer image.opened.close()
 	if !w.arrives[image.program.stamp] || !w.family.knows(image.lineage) {
 		w.confirm(&attempt{process: p}, image)
 	}
@@ -187,8 +201,8 @@ func (w *watcher) noteArrival(s stamp) {
 // settle records an attempt for which no arrival is to be expected any more.
 func (w *watcher) settle(a *attempt) {
 	defer w.drop(a)
-	if image, err := a.process.image(); err == nil {
-		defer image.program.close()
+	if image, err := a.process.image(a.target); err == nil {
+		defer image.opened.close()
 		if image.program.stamp != a.caller {
 			w.confirm(a, image)
 			delete(w.arrives, image.program.stamp)
@@ -205,8 +219,17 @@ func (w *watcher) drop(a *attempt) {
 
 // identify returns the ledger's entry for f, which was asked for by that name.
 func (w *watcher) identify(f *file, asked name) *program {
+	key := installedKey{asked.path, f.stamp}
+	if known := w.installed[key]; known != nil {
+		return known
+	}
 	path := f.path()
-	return w.ledger.program(identity{path: path, invoked: w.resolver.alias(asked, f, path), content: w.digester.digest(f, path)})
+	content, installed := w.digester.digest(f, path)
+	p := w.ledger.program(identity{path: path, invoked: w.resolver.alias(asked, f, path), content: content})
+	if installed && strings.HasPrefix(asked.path, "/") && len(w.installed) < maxInstalled {
+		w.installed[key] = p
+	}
+	return p
 }
 
 func (w *watcher) statement() receipt.Statement {

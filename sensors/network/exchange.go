@@ -3,13 +3,14 @@ package network
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"net/http"
-	"net/http/httputil"
 	"net/textproto"
+	"strconv"
 	"time"
 )
 
@@ -146,34 +147,44 @@ func (c *session) passResponse(r *request) (*http.Response, error) {
 			continue
 		case response.Body == http.NoBody:
 		case chunked:
-			err = c.passChunks(response)
+			err = c.passChunks()
 		case response.ContentLength < 0:
 			_, err = c.link.copyTo(c.client, math.MaxInt64)
 		default:
-			var copied int64
-			if copied, err = c.link.copyTo(c.client, response.ContentLength); copied < response.ContentLength {
-				err = io.ErrUnexpectedEOF
-			}
+			err = c.pass(response.ContentLength)
 		}
 		return response, err
 	}
 }
 
-func (c *session) passChunks(response *http.Response) error {
-	out := bufio.NewWriterSize(c.client, 2*maxHead)
-	chunks, buffer := httputil.NewChunkedWriter(out), make([]byte, maxHead)
+// passChunks copies a chunked body as it is, reading only the sizes.
+func (c *session) passChunks() error {
 	for {
-		n, err := response.Body.Read(buffer)
-		// The writer keeps its first error for Flush.
-		_, _ = chunks.Write(buffer[:n])
-		if err == io.EOF {
-			_ = chunks.Close()
-			_ = response.Trailer.Write(out)
-			_, _ = out.WriteString("\r\n")
-			return out.Flush()
+		line, err := c.link.peekLine(0)
+		if err != nil {
+			return err
 		}
-		if err := errors.Join(err, out.Flush()); err != nil {
+		digits, _, _ := bytes.Cut(line, []byte(";"))
+		size, err := strconv.ParseUint(string(bytes.TrimSpace(digits)), 16, 62)
+		if err != nil {
+			return err
+		}
+		if size == 0 {
+			// The last chunk and the trailers have the form of a head.
+			end, err := c.link.peekHead()
+			return cmp.Or(err, c.pass(int64(len(end))))
+		}
+		if err := c.pass(int64(len(line)) + int64(size) + int64(len("\r\n"))); err != nil {
 			return err
 		}
 	}
+}
+
+// pass copies exactly size bytes to the client.
+func (c *session) pass(size int64) error {
+	copied, err := c.link.copyTo(c.client, size)
+	if err == nil && copied < size {
+		return io.ErrUnexpectedEOF
+	}
+	return err
 }

@@ -86,22 +86,28 @@ func (p *peer) buffered(seen int) ([]byte, error) {
 	return p.in.Peek(p.in.Buffered())
 }
 
-// peekHead returns a copy of an HTTP message's head, and leaves it unread.
-func (p *peer) peekHead() ([]byte, error) {
-	for line, seen := 0, 0; ; {
+// peekLine returns the unread bytes up to the end of the line that starts after the first skip.
+func (p *peer) peekLine(skip int) ([]byte, error) {
+	for seen := skip; ; {
 		data, err := p.buffered(seen)
 		if err != nil {
 			return nil, err
 		}
-		for ; seen < len(data); seen++ {
-			if data[seen] != '\n' {
-				continue
-			}
-			if seen == line || (seen == line+1 && data[line] == '\r') {
-				return bytes.Clone(data[:seen+1]), nil
-			}
-			line = seen + 1
+		if end := bytes.IndexByte(data[seen:], '\n'); end >= 0 {
+			return data[:seen+end+1], nil
 		}
+		seen = len(data)
+	}
+}
+
+// peekHead returns a copy of an HTTP message's head, and leaves it unread.
+func (p *peer) peekHead() ([]byte, error) {
+	for skip := 0; ; {
+		head, err := p.peekLine(skip)
+		if err != nil || string(head[skip:]) == "\r\n" || string(head[skip:]) == "\n" {
+			return bytes.Clone(head), err
+		}
+		skip = len(head)
 	}
 }
 

@@ -43,8 +43,12 @@ type Listener struct {
 	file *os.File
 	fd   int
 	// stop is an eventfd that ends every wait.
-	stop int
+	stop     int
+	received int
 }
+
+// busy is the number of calls after which more are likely to follow closely.
+const busy = 64
 
 // NewListener takes ownership of file.
 func NewListener(file *os.File) (*Listener, error) {
@@ -75,6 +79,7 @@ func (l *Listener) Receive() (Notification, error) {
 		var n Notification
 		switch errno := ioctl(l.fd, unix.SECCOMP_IOCTL_NOTIF_RECV, &n); errno {
 		case 0:
+			l.received++
 			return n, nil
 		case unix.ENOENT, unix.EINTR: // a signal withdrew the call, or interrupted us
 		default:
@@ -87,7 +92,11 @@ func (l *Listener) Receive() (Notification, error) {
 func (l *Listener) await(fd int) (int16, error) {
 	for {
 		watched := [...]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(l.stop), Events: unix.POLLIN}}
-		switch _, err := unix.Poll(watched[:], -1); {
+		var err error
+		if l.received < busy || !pollBriefly(&watched) {
+			_, err = unix.Poll(watched[:], -1)
+		}
+		switch {
 		case errors.Is(err, unix.EINTR):
 		case err != nil:
 			return 0, fmt.Errorf("poll: %w", err)
