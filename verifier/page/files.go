@@ -24,6 +24,7 @@ type shape struct {
 	Tree     evidence           `json:"tree"`
 	Events   evidence           `json:"events"`
 	Class    string             `json:"class"`
+	Folder   bool               `json:"folder"`
 	Note     string             `json:"note"`
 	Tone     tone               `json:"tone"`
 }
@@ -34,7 +35,7 @@ type evidence string
 const (
 	saw        evidence = "saw"
 	missed     evidence = "did not see"
-	cannotSee  evidence = "blind"
+	cannotSee  evidence = "cannot see"
 	notCounted evidence = "no evidence"
 )
 
@@ -62,6 +63,7 @@ func newFileTree(r *verifier.Report) *fileTree {
 			Kind: e.Kind, Standing: e.Standing, Level: e.Level, Note: e.Note, Tone: effectTone(e),
 			Tree: evidenceOf(r, e, receipt.RoleTreeDiff), Events: evidenceOf(r, e, receipt.RoleInotify),
 		}
+		s.Folder = e.Change != nil && e.Change.IsFolder()
 		if e.Temporary {
 			s.Class = "temporary"
 		} else if e.Change != nil {

@@ -15,7 +15,7 @@ func runSheet(r *verifier.Report) *Sheet {
 	if r.Action == nil {
 		return s
 	}
-	s.Subject, s.Files = text.ShellCommand(r.Action.Command), newFileTree(r)
+	s.Subject, s.Files = commandText(r.Action.Command), newFileTree(r)
 	s.Rest = filled(hosts(r), blocked(r), programs(r), processes(r.Exec), sensors(r),
 		harmlessGaps(r.Verdict), assumptions(r.Verdict), particulars(r))
 	return s
@@ -28,20 +28,22 @@ func headline(r *verifier.Report) string {
 	case r.Receipt == nil:
 		return "The run was started, and left no account of its end."
 	}
-	conduct := map[verifier.State]string{
-		verifier.Verified: "The command kept to its declaration",
-		verifier.Failed:   "The run failed its grading",
-	}[r.Conduct.State()]
-	if conduct == "" {
-		conduct = "The evidence does not settle what the command did"
+	line := "The evidence does not settle what the command did"
+	switch {
+	case r.Conduct.State() == verifier.Verified:
+		line = "The run kept to its declaration"
+	case r.Misconduct() != nil:
+		line = "The run did something that it had not declared"
+	case r.Conduct.State() == verifier.Failed:
+		line = "The receipt failed a check"
 	}
 	tally := r.Tally()
-	line := fmt.Sprintf("%s; it ended with status %d. %s.", conduct, r.Outcome.ExitCode, tally.Activity())
+	line += fmt.Sprintf("; %s.\n%s.", text.Line(r.Outcome.Detail), tally.Activity())
 	if changes := tally.Changes(); changes != "" {
 		line += fmt.Sprintf(" Changes (%s): %s.", r.Receipt.Landing, changes)
 	}
 	if !r.Authentic {
-		line += " No trusted key vouches for any of this."
+		line += "\nNo trusted key vouches for any of this."
 	}
 	return line
 }
@@ -57,7 +59,7 @@ func effectTone(e *verifier.Effect) tone {
 }
 
 func programs(r *verifier.Report) table {
-	t := newTable("Programs", "Standing", "`Program", "Starts", "Level", "`SHA-256")
+	t := newTable("Programs", "Standing", "`Program", "Starts", "Level", "#SHA-256")
 	starts := map[string]int{}
 	if r.Exec != nil {
 		for _, p := range r.Exec.Programs {
@@ -79,7 +81,7 @@ func processes(report *receipt.ExecReport) table {
 		return t
 	}
 	for depth, start := range report.Tree() {
-		t.add(plain, text.ShellCommand(report.Arguments(start))).Indent = depth
+		t.add(plain, commandText(report.Arguments(start))).Indent = depth
 	}
 	if report.Omitted > 0 {
 		t.Remark = fmt.Sprintf("%d further starts were counted and not listed.", report.Omitted)
@@ -146,7 +148,7 @@ func particulars(r *verifier.Report) table {
 	t.addFact("Run", string(r.ID))
 	t.addFact("Started", r.Action.Started.UTC().Format(time.RFC3339))
 	if r.Receipt != nil {
-		t.addFact("Ended", fmt.Sprintf("%s, after %s", r.Outcome.Detail, r.Receipt.Outcome.Usage.Wall.Round(time.Millisecond)))
+		t.addFact("Took", r.Receipt.Outcome.Usage.Wall.Round(time.Millisecond).String())
 	}
 	t.addFact("Root", r.Action.Root)
 	t.addFact("Passport", r.Action.Tool)

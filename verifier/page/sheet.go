@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/bailiff/bailiff/receipt/text"
 	"github.com/bailiff/bailiff/verifier"
@@ -70,7 +71,7 @@ type table struct {
 	Title  string `json:"title"`
 	Layout layout `json:"layout"`
 	Remark string `json:"remark,omitempty"`
-	// A column whose name starts with ` holds code.
+	// A column whose name starts with ` holds code, and with # a digest or ID that may be cut short.
 	Columns []string `json:"columns"`
 	Rows    []row    `json:"rows"`
 	Folded  bool     `json:"folded,omitempty"`
@@ -103,6 +104,17 @@ func (t *table) addFact(name, value string) {
 	if value != "" {
 		t.add(plain, name, text.Line(value))
 	}
+}
+
+// commandText is text.ShellCommand, but a script keeps its lines.
+func commandText(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = text.ShellWord(word); text.Line(word) != word && text.Block(word) == word {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
 }
 
 func filled(tables ...table) []table {

@@ -3,14 +3,15 @@ function tableSection(table) {
   const used = table.columns.map((_, i) => i).filter((i) => table.rows.some((row) => row.cells[i]));
   const drawCell = (row, i) => {
     const value = row.cells[i];
-    const cell = el("td", {}, i === 0 && row.tone ? badge(row.tone, value) : table.columns[i][0] === "`" ? el("code", {}, value) : value);
+    const code = { "`": {}, "#": { class: "token", title: value } }[table.columns[i][0]];
+    const cell = el("td", {}, i === 0 && row.tone ? badge(row.tone, value) : code ? el("code", code, value) : value);
     if (row.indent) cell.style.paddingLeft = `${0.5 + Math.min(row.indent, 20) * 1.25}rem`;
     return cell;
   };
   const body = el("tbody", {});
   const [more, show] = paged(body, 25, (row) => el("tr", { class: row.tone }, ...used.map((i) => drawCell(row, i))));
   show(table.rows);
-  const head = el("thead", {}, el("tr", {}, ...used.map((i) => el("th", { scope: "col" }, table.columns[i].replace("`", "")))));
+  const head = el("thead", {}, el("tr", {}, ...used.map((i) => el("th", { scope: "col" }, table.columns[i].replace(/^[`#]/, "")))));
   const search = table.rows.length > 25 && searchBox("Filter: " + table.title.toLowerCase(), (wanted) =>
     show(table.rows.filter((row) => row.cells.some((cell) => cell.toLowerCase().includes(wanted)))));
   const size = table.layout === "grid" && el("span", { class: "dim size" }, table.rows.length.toLocaleString("en"));

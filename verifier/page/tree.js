@@ -32,6 +32,14 @@ function growTree(files, chosen) {
     }
     folder.leaves.push({ name, effect, parent: folder, depth: names.length });
   }
+  // An effect on a folder itself goes on that folder's row.
+  for (const folder of folders) {
+    folder.leaves = folder.leaves.filter(({ name, effect }) => {
+      const inner = files.shapes[files.shapeOf[effect]].folder && folder.folders.get(name);
+      if (inner) inner.effect = effect;
+      return !inner;
+    });
+  }
   return folders;
 }
 
@@ -49,13 +57,12 @@ function openRows(root) {
 
 function treeCells(files, node) {
   const cell = (className, ...content) => el("div", { role: "gridcell", class: className }, ...content);
-  const name = cell("name", el("span", { class: "twist", "aria-hidden": true }, node.folders && (node.open ? "▾" : "▸")),
-    node.name + (node.folders ? "/" : ""));
-  name.style.paddingLeft = `${0.5 + Math.min(node.depth, 14)}rem`;
-  if (node.folders) {
-    return [name, cell("wide", count(node.total, "effect"), node.tone && badge(node.tone, node.tone === "bad" ? "undeclared" : "in doubt"))];
-  }
   const shape = files.shapes[files.shapeOf[node.effect]];
+  const name = cell("name", el("span", { class: "twist", "aria-hidden": true }, node.folders && (node.open ? "▾" : "▸")),
+    node.name + (node.folders || shape.folder ? "/" : ""), node.folders && el("span", { class: "dim size" }, node.total.toLocaleString("en")),
+    node.tone && !node.open && badge(node.tone, node.tone === "bad" ? "undeclared" : "in doubt"));
+  name.style.paddingLeft = `${0.5 + Math.min(node.depth, 14)}rem`;
+  if (!shape) return [name];
   const sensor = (evidence) => cell(evidence === "saw" ? "saw" : "dim", evidence === "saw" ? "✓ saw" : evidence);
   return [name, cell("", shape.kind), cell("", shape.tone ? badge(shape.tone, shape.standing) : shape.standing),
     sensor(shape.tree), sensor(shape.events), cell("level", shape.level)];
@@ -63,7 +70,7 @@ function treeCells(files, node) {
 
 function describeRow(files, node) {
   if (!node) return ["No effect matches."];
-  if (node.folders) return [el("code", {}, node.name + "/"), " Arrow keys move, open and close; / filters."];
+  if (node.effect === undefined) return [el("code", {}, node.name + "/"), ` holds ${count(node.total, "effect")}.`, " Arrow keys move, open and close; / filters."];
   const shape = files.shapes[files.shapeOf[node.effect]];
   const digest = files.digests[node.effect];
   return [el("code", {}, files.paths[node.effect]), " " + [shape.class, shape.note].filter(Boolean).join("; "),
@@ -91,7 +98,7 @@ function fileTree(files) {
     root = folders[0];
     matches.textContent = count(chosen.length, "effect");
     layOut();
-    select(Math.max(0, rows.findIndex((row) => !row.folders && files.shapes[files.shapeOf[row.effect]].tone)));
+    select(Math.max(0, rows.findIndex((row) => files.shapes[files.shapeOf[row.effect]]?.tone)));
   }
 
   function layOut() {

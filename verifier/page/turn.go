@@ -20,13 +20,8 @@ func turnSheet(r *turn.Report) *Sheet {
 		return s
 	}
 	s.Headline = text.Line(fmt.Sprintf("%s in %s: %s.", text.Count(len(r.Runs), "run"), text.Count(r.Epoch+1, "epoch"), r.Subject()))
-	if r.State == turn.Verified {
-		for _, shown := range r.Reasons() {
-			s.Headline += " Shown: " + text.Line(shown.Detail) + "."
-		}
-	}
 	if r.Compliance != nil {
-		s.Headline += fmt.Sprintf(" Implementation: %s. Normative: %s.", r.State, r.Compliance.Normative)
+		s.Headline += fmt.Sprintf("\nImplementation: %s. Normative: %s.", r.State, r.Compliance.Normative)
 		if r.Passed() || !r.Compliance.Passed() {
 			s.Verdict = string(r.Compliance.Composite)
 		}
@@ -36,7 +31,7 @@ func turnSheet(r *turn.Report) *Sheet {
 }
 
 func turnTimeline(r *turn.Report) table {
-	t := newTable("Timeline", "Step", "`Command", "What it showed", "`Run")
+	t := newTable("Timeline", "Step", "`Command", "What it showed", "#Run")
 	t.Layout, t.Remark = timeline, "Each change of source opens an epoch. Only checks in the final one count."
 	checks := map[receipt.RunID][]turn.Check{}
 	for _, c := range r.Checks {
@@ -73,29 +68,33 @@ func turnTimeline(r *turn.Report) table {
 		if run.Report.Conduct.State() != verifier.Verified {
 			runTone = toneOf(run.Report.Conduct.State())
 		}
-		t.add(runTone, step, text.ShellCommand(run.Report.Action.Command), ending, string(run.ID))
+		if own := checks[run.ID]; len(own) == 1 && runTone == plain && !run.Edits {
+			t.addCheck(own[0], commandText(run.Report.Action.Command), string(run.ID))
+			continue
+		}
+		t.add(runTone, step, commandText(run.Report.Action.Command), ending, string(run.ID))
 		for _, c := range checks[run.ID] {
-			t.addCheck(c)
+			t.addCheck(c, text.Line(c.Command), "")
 		}
 	}
 	reach(r.Epoch)
 	return t
 }
 
-func (t *table) addCheck(c turn.Check) {
+func (t *table) addCheck(c turn.Check, command, run string) {
 	checkTone := map[turn.Result]tone{turn.Passed: good, turn.Failed: bad, turn.Inconclusive: unsure}[c.Result]
-	remarks := []string{string(c.Origin)}
+	remarks := []string{string(c.Origin) + " command"}
 	if c.Why != "" {
 		remarks = append(remarks, c.Why)
 	}
 	if !c.Run.Final {
 		checkTone, remarks = plain, append(remarks, "not on the final source, so it does not count")
 	}
-	t.add(checkTone, fmt.Sprintf("%s %s", c.Kind, c.Result), text.Line(c.Command), strings.Join(remarks, "; "), "")
+	t.add(checkTone, fmt.Sprintf("%s %s", c.Kind, c.Result), command, strings.Join(remarks, "; "), run)
 }
 
 func matrix(r *compliance.Report) table {
-	t := newTable("Compliance", "Status", "Provision", "Requirement", "Evidence")
+	t := newTable("Compliance", "Status", "`Provision", "Force", "Applicability", "Requirement", "Evidence")
 	if r == nil {
 		return t
 	}
@@ -116,7 +115,7 @@ func matrix(r *compliance.Report) table {
 		if !constraint.Required() && statusTone != good {
 			statusTone = plain
 		}
-		t.add(statusTone, string(constraint.Status), fmt.Sprintf("%s\n%s, %s", constraint.Provision, constraint.Force, constraint.Applicability),
+		t.add(statusTone, string(constraint.Status), constraint.Provision, string(constraint.Force), string(constraint.Applicability),
 			constraint.Text, strings.Join(evidence, "\n"))
 	}
 	return t
