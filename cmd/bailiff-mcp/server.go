@@ -85,6 +85,7 @@ func (s *server) tools() *mcp.Server {
 		Description: "Run the project's build and test if they are due, and seal the turn as VERIFIED, UNVERIFIED or NO_CHANGE. " +
 			"It returns your answer with each claim that was not shown marked.",
 	}, s.endTurn)
+	s.addStandardTools(served)
 	return served
 }
 

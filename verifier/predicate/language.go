@@ -64,7 +64,7 @@ func (p *Predicate) checkOtherFiles(definition *syntax.Mention, source Source) e
 		}
 		mentions, err := p.language.mentions(normalise(data), target)
 		if err != nil {
-			return fmt.Errorf("%s names %s and does not parse: %w", file, p.name, err)
+			return fmt.Errorf("%s names %s and does not parse", file, p.name)
 		}
 		for _, m := range p.language.foreign(mentions) {
 			if err := disturbs(&m, definition, false); err != nil {
