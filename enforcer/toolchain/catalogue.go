@@ -74,11 +74,11 @@ var Kits = []Kit{
 		Programs: []string{"go"},
 		Markers:  []string{"go.mod", "go.work"},
 		Variables: []string{
-			"GOROOT", "GOPATH", "GOCACHE", "GOMODCACHE", "GOFLAGS", "GOOS", "GOARCH", "GOAMD64", "GOARM", "GOARM64", "GO386", "GO111MODULE",
+			"GOROOT", "GOPATH", "GOBIN", "GOCACHE", "GOMODCACHE", "GOFLAGS", "GOOS", "GOARCH", "GOAMD64", "GOARM", "GOARM64", "GO386", "GO111MODULE",
 			"GOPROXY", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOSUMDB", "GOTOOLCHAIN", "GOWORK", "GOEXPERIMENT", "GODEBUG", "GOMAXPROCS",
 			"GOGC", "GOMEMLIMIT", "GOTRACEBACK", "GOFIPS140", "CGO_*",
 		},
-		Defaults: []Default{{"GOPATH", "$HOME/go"}, {"GOCACHE", "$XDG_CACHE_HOME/go-build"}, {"GOMODCACHE", "$GOPATH/pkg/mod"}},
+		Defaults: []Default{{"GOPATH", "$HOME/go"}, {"GOBIN", "$GOPATH/bin"}, {"GOCACHE", "$XDG_CACHE_HOME/go-build"}, {"GOMODCACHE", "$GOPATH/pkg/mod"}},
 		ReadOnly: []string{"$GOROOT"},
 		Caches:   []string{"$GOCACHE", "$GOMODCACHE"},
 		Settings: []SettingsFile{{goSettings, KeyValue}},

@@ -95,3 +95,21 @@ func withoutJobServer(flags string) string {
 	flags, _, _ = strings.Cut(flags, " -- ")
 	return strings.Join(slices.DeleteFunc(strings.Split(flags, " "), func(flag string) bool { return strings.HasPrefix(flag, "--jobserver") }), " ")
 }
+
+// moveGoInstalls gives `go install` a folder for this run, where its own is lent read-only.
+// A cache would not do: one run could then replace the programs of the next.
+func (p *planner) moveGoInstalls() {
+	usual := p.variables.expand("$GOBIN")
+	if !p.isLent(p.host.resolve(usual).path) {
+		return
+	}
+	own := p.Home + "/.go-installed"
+	folders := strings.Split(p.variables["PATH"], ":")
+	if at := slices.Index(folders, usual); at >= 0 {
+		folders = slices.Insert(folders, at, own)
+	}
+	p.Env = slices.DeleteFunc(p.Env, func(entry string) bool {
+		return strings.HasPrefix(entry, "PATH=") || strings.HasPrefix(entry, "GOBIN=")
+	})
+	p.Env = append(p.Env, "PATH="+strings.Join(folders, ":"), "GOBIN="+own)
+}

@@ -108,7 +108,10 @@ func (p *Plan) Close() error {
 // is for a run that landed, once the sandbox is gone. The folder uppers holds each
 // cache's upper layer under its Name. An error costs only a colder cache.
 func (p *Plan) Keep(uppers string) error {
-	changed := slices.DeleteFunc(slices.Clone(p.Caches), func(cache Cache) bool { return !p.changed(cache, filepath.Join(uppers, cache.Name)) })
+	changed := slices.DeleteFunc(slices.Clone(p.Caches), func(cache Cache) bool {
+		upper := filepath.Join(uppers, cache.Name)
+		return !p.changed(cache, upper) || mayHoldSecret(upper, p.secrets)
+	})
 	if err := p.Close(); err != nil || len(changed) == 0 || p.layers.folder == "" {
 		return err
 	}

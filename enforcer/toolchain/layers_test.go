@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bailiff/bailiff/enforcer/state"
+	"github.com/bailiff/bailiff/receipt"
 )
 
 // keep ends a run that wrote files in ~/.cache, and returns any error.
@@ -109,4 +111,17 @@ func TestPruneSparesWhatIsFreshOrInUse(t *testing.T) {
 		t.Fatal(err)
 	}
 	prunes(1, IdleAge)
+}
+
+func TestCacheWithASecretIsNotKept(t *testing.T) {
+	m := newMachine(t)
+	m.Secrets = receipt.NewSecrets("canary-1")
+	for _, file := range [][]string{{"canary-1", ""}, {"link", "-> canary-1"}, {"a/f", strings.Repeat("x", 256<<10+4) + "canary-1"}} {
+		if err := keep(t, m.prepare(), file...); err != nil || len(namesIn(m.Layers)) > 0 {
+			t.Errorf("%s: got %v and layers %q", file[0], err, namesIn(m.Layers))
+		}
+	}
+	if err := keep(t, m.prepare(), "f", "canary-2"); err != nil || len(namesIn(m.Layers)) != 1 {
+		t.Errorf("a clean cache was lost: %v", err)
+	}
 }

@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -86,16 +87,19 @@ func copyEntry(from, to string, info fs.FileInfo) error {
 		}
 		return os.Symlink(target, to)
 	case 0:
-		if allocated := info.Sys().(*syscall.Stat_t).Blocks * 512; info.Size() > allocated+maxHole {
-			return nil
+		if isMostlyHole(info) {
+			return fmt.Errorf("%s is sparse, and its copy could fill the disk", from)
 		}
 		return copyFile(from, to, info)
 	}
 	return nil
 }
 
-// maxHole bounds how much disk the copy of a sparse file may take beyond the original.
-const maxHole = 16 << 20
+// isMostlyHole reports whether reading a file would cost far more than writing it did.
+func isMostlyHole(info fs.FileInfo) bool {
+	const allowance, ratio = 1 << 20, 32
+	return info.Size() > allowance+ratio*512*info.Sys().(*syscall.Stat_t).Blocks
+}
 
 func copyFile(from, to string, info fs.FileInfo) error {
 	source, err := os.Open(from)

@@ -33,6 +33,8 @@ type Request struct {
 	// Environ is the caller's environment, followed by any granted variables.
 	Environ []string
 	Command []string
+	// Secrets are the run's. A cache into which it writes one is not kept.
+	Secrets receipt.Secrets
 	// Hostname is the sandbox's, and resolves to loopback.
 	Hostname string
 }
@@ -54,7 +56,8 @@ type Plan struct {
 	// Env is the command's environment, before any grant.
 	Env []string
 
-	layers layerStack
+	layers  layerStack
+	secrets receipt.Secrets
 }
 
 // Link is a symlink.
@@ -89,6 +92,7 @@ type planner struct {
 // Prepare returns the plan for a run. The caller closes it once the sandbox is gone.
 func Prepare(request Request) (*Plan, error) {
 	p := &planner{Request: request, host: newHost(request.Root), variables: parseEnviron(request.Environ)}
+	p.secrets = request.Secrets
 	user := currentUser(p.variables["HOME"])
 	p.variables["HOME"] = user.home
 	home := p.host.resolve(user.home)
@@ -103,6 +107,7 @@ func Prepare(request Request) (*Plan, error) {
 	p.lendSearchPath()
 	p.ReadOnly = outermost(p.ReadOnly)
 	p.maskSecretFolders()
+	p.moveGoInstalls()
 	if err := p.layers.open(request.Layers); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the project's caches: %w", err), p.Close())
 	}

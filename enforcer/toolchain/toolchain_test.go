@@ -158,3 +158,11 @@ func BenchmarkPrepare(b *testing.B) {
 		}
 	}
 }
+
+func TestGoInstallGetsAFolderOnPath(t *testing.T) {
+	m := newMachine(t, "go/bin/tool", "")
+	env, own := m.prepare("PATH=/usr/bin:~/go/bin").Env, m.home+"/.go-installed"
+	if !slices.Contains(env, "GOBIN="+own) || !slices.Contains(env, "PATH=/usr/bin:"+own+":"+m.home+"/go/bin") {
+		t.Errorf("got %q", env)
+	}
+}
