@@ -59,7 +59,9 @@ func BenchmarkNineGoTrees(b *testing.B) {
 	FreshState(b)
 	root := GoTrees(b, 9)
 	b.Run("TrueWarm", func(b *testing.B) { againstInToto(b, root, 5, nil) })
-	b.Run("Grep", func(b *testing.B) { againstBare(b, root, 5, nil, "grep", "-r", "-l", "func AcquireSudog\\|^package unsafe", ".") })
+	b.Run("Grep", func(b *testing.B) {
+		againstBare(b, root, 5, nil, "grep", "-r", "-l", "func AcquireSudog\\|^package unsafe", ".")
+	})
 	b.Run("PeakMemory", func(b *testing.B) {
 		Command(b, root, sandboxed("true")...).Run()
 		ours, theirs := peakMemory(b, root, sandboxed("true")), peakMemory(b, root, append(InToto(b), "true"))

@@ -109,7 +109,11 @@ func (l *layer) compare(path receipt.Path, old, now *source.Node) {
 	if l.outside[path] || (l.upper != nil && old != nil && old.HasContent() && old.ChangedDuring(l.armed)) {
 		change.Flags |= receipt.Contested
 	}
-	if l.gaps.Admit(path) {
+	l.record(change)
+}
+
+func (l *layer) record(change *receipt.Change) {
+	if l.gaps.Admit(change.Path) {
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
 		l.found = append(l.found, change)

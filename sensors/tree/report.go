@@ -35,6 +35,12 @@ func (s *Sensor) changes(asked []receipt.Path) []receipt.Change {
 		l.diff()
 		for _, change := range l.found {
 			l.classify(classifier, change)
+		}
+		// That others changed a folder's entries matters only among outputs, where nothing else would show it.
+		l.found = slices.DeleteFunc(l.found, func(c *receipt.Change) bool {
+			return c.Status == receipt.Touched && c.IsFolder() && c.Class != receipt.ClassOutput
+		})
+		for _, change := range l.found {
 			if l.upper == nil || l.lands(*change) {
 				l.after.Add(change)
 			}
@@ -64,8 +70,10 @@ func (s *Sensor) changes(asked []receipt.Path) []receipt.Change {
 
 // lands takes a change whose path is still the layer's own.
 func (l *layer) lands(change receipt.Change) bool {
+	declaration := &l.request.Action.Declaration
 	change.Path = l.outer(change.Path)
-	return l.request.Action.Declaration.Lands(&change)
+	// A folder stays for the hidden paths in it.
+	return declaration.Lands(&change) && (change.Status != receipt.Deleted || !change.IsFolder() || !declaration.Hide.LeadsInto(change.Path))
 }
 
 func (l *layer) classify(classifier *source.Classifier, c *receipt.Change) {

@@ -26,6 +26,8 @@ func (l *layer) diffStaged(v *source.Visit, lower source.Folder, known *source.D
 			now = nil
 		}
 		old := l.stat(lower, v.Path, entry.Name)
+		// What someone else made meanwhile was not there for the command to change.
+		arrived := old != nil && now != nil && known != nil && known.Find(now.Name) == nil
 		switch {
 		case now != nil && now.Type == receipt.Folder:
 			v.Enter(now.Name, func(v *source.Visit) {
@@ -35,9 +37,13 @@ func (l *layer) diffStaged(v *source.Visit, lower source.Folder, known *source.D
 						v.Then(twin.Close)
 					}
 				}
-				l.diffStaged(v, twin, known.Sub(now.Name), opaque)
+				inner := known.Sub(now.Name)
+				if arrived {
+					inner = &source.Dir{}
+				}
+				l.diffStaged(v, twin, inner, opaque)
 			})
-		case old != nil && old.Type == receipt.Folder:
+		case old != nil && old.Type == receipt.Folder && !l.isHidden(path):
 			if twin := l.open(lower, old.Name, path); twin != nil {
 				l.deleteBeneath(twin, path, known.Sub(old.Name), nil)
 				twin.Close()
@@ -47,13 +53,15 @@ func (l *layer) diffStaged(v *source.Visit, lower source.Folder, known *source.D
 			if now != nil {
 				l.before.HashNow(v.Folder, v.Path, now)
 			}
-			// What someone else made meanwhile was not there for the command to modify.
-			if now != nil && l.outside[path] && known.Find(now.Name) == nil {
-				l.compare(path, nil, now)
-				return
+			switch folders := old != nil && now != nil && old.Type == receipt.Folder && now.Type == receipt.Folder; {
+			case arrived && (folders || l.outside[path]):
+				l.record(&receipt.Change{Path: path, Status: receipt.Created, Flags: receipt.Contested, After: now.Entry()})
+			case folders && old.Mode == now.Mode && known.Sub(now.Name) == nil && old.ChangedDuring(l.armed):
+				l.record(&receipt.Change{Path: path, Status: receipt.Touched, Flags: receipt.Contested, Before: old.Entry(), After: now.Entry()})
+			case now != nil || !l.isHidden(path):
+				l.readOld(lower, v.Path, known, old, now)
+				l.compare(path, old, now)
 			}
-			l.readOld(lower, v.Path, known, old, now)
-			l.compare(path, old, now)
 		})
 	})
 }
@@ -99,7 +107,7 @@ func (l *layer) deleteBeneath(lower source.Folder, path receipt.Path, known *sou
 	visit = func(v *source.Visit, known *source.Dir, kept []source.Node) {
 		nodes, _ := l.before.Entries(v)
 		v.Each(nodes, func(entry *source.Node) {
-			if source.Find(kept, entry.Name) != nil {
+			if source.Find(kept, entry.Name) != nil || l.isHidden(v.Path.Join(entry.Name)) {
 				return
 			}
 			old := l.stat(v.Folder, v.Path, entry.Name)
@@ -111,6 +119,11 @@ func (l *layer) deleteBeneath(lower source.Folder, path receipt.Path, known *sou
 		})
 	}
 	source.Walk(lower, path, func(v *source.Visit) { visit(v, known, kept) }, l.before.Fail)
+}
+
+// isHidden reports whether the command could not see path, and so cannot have deleted it.
+func (l *layer) isHidden(path receipt.Path) bool {
+	return l.request.Action.Declaration.Hide.Covers(l.outer(path))
 }
 
 // isOpaque reports whether the folder was made anew. The overlay hides this attribute from the command.
