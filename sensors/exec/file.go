@@ -17,6 +17,8 @@ func stampOf(stat *unix.Stat_t) stamp {
 	return stamp{device: stat.Dev, inode: stat.Ino, size: stat.Size, modified: stat.Mtim.Nano(), changed: stat.Ctim.Nano()}
 }
 
+func (s stamp) sameFile(other stamp) bool { return s.device == other.device && s.inode == other.inode }
+
 // file is an O_PATH descriptor, which is safe to hold whatever kind of file it names.
 type file struct {
 	fd    int

@@ -62,7 +62,7 @@ func (p process) programOf(thread int) (stamp, error) {
 
 func (p process) runs(thread int, program stamp) bool {
 	now, err := p.programOf(thread)
-	return err == nil && now == program
+	return err == nil && now.sameFile(program)
 }
 
 func (p process) read(name string, buffer []byte) ([]byte, error) {

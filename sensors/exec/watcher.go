@@ -3,7 +3,6 @@ package exec
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -11,11 +10,8 @@ import (
 	"github.com/bailiff/bailiff/sensors/protocol/notify"
 )
 
-const (
-	// maxPending bounds the descriptors that attempts hold open.
-	maxPending   = 256
-	maxInstalled = 4096
-)
+// maxPending bounds the descriptors that attempts hold open.
+const maxPending = 256
 
 // attempt is an exec that was let through and whose outcome is not yet known.
 type attempt struct {
@@ -32,11 +28,6 @@ type attempt struct {
 func (a *attempt) close() {
 	a.process.close()
 	a.target.close()
-}
-
-type installedKey struct {
-	asked string
-	stamp stamp
 }
 
 // watcher follows each exec from attempt to arrival. One goroutine uses it.
@@ -69,6 +60,7 @@ func (w *watcher) attempted(n *notify.Notification) {
 	errno, _ := errors.AsType[unix.Errno](err)
 	switch {
 	case err == nil:
+		w.settleOvertaken(a)
 		if w.pending = append(w.pending, a); len(w.pending) > maxPending {
 			w.settle(w.pending[0])
 		}
@@ -119,6 +111,15 @@ func (w *watcher) settleBefore(thread int) {
 	}
 }
 
+// settleOvertaken closes the attempts after which the process of a came to run another program, unannounced.
+func (w *watcher) settleOvertaken(a *attempt) {
+	for _, earlier := range slices.Clone(w.pending) {
+		if earlier.process.pid == a.process.pid && !earlier.caller.sameFile(a.caller) {
+			w.settle(earlier)
+		}
+	}
+}
+
 // arrived answers a call that a runtime makes as it starts.
 func (w *watcher) arrived(n *notify.Notification) {
 	defer w.listener.Continue(n.ID)
@@ -136,8 +137,10 @@ func (w *watcher) arrived(n *notify.Notification) {
 		}
 		return
 	}
-	// Where threads raced to exec, the losers stay pending and end as unconfirmed.
 	a := over[len(over)-1]
+	for _, rival := range over[:len(over)-1] {
+		w.giveUp(rival)
+	}
 	// If the caller has died, an exec by another thread may have killed it, and that is still under way.
 	if image, err := a.process.image(a.target); err == nil {
 		defer image.opened.close()
@@ -173,43 +176,23 @@ func (w *watcher) arrivedUnannounced(n *notify.Notification) {
 	}
 }
 
-// confirm records what the kernel loaded for a.
-func (w *watcher) confirm(a *attempt, image image) {
-	var programs []*program
-	switch {
-	case a.target == nil:
-	case a.target.stamp == image.program.stamp:
-		programs = append(programs, w.identify(image.program, a.name))
-	case a.name.isPassedIn(image.args):
-		programs = append(programs, w.identify(a.target, a.name), w.identify(image.program, interpreterName(a.process.pid, image.args)))
-		w.noteArrival(a.target.stamp)
-	}
-	if programs == nil {
-		programs = append(programs, w.identify(image.program, name{}))
-	}
-	w.noteArrival(image.program.stamp)
-	start := w.ledger.started(w.family.parentOf(image.lineage), image.args, programs...)
-	w.family.remember(image.lineage, start)
-}
-
-func (w *watcher) noteArrival(s stamp) {
-	if len(w.arrives) < maxPrograms {
-		w.arrives[s] = true
-	}
-}
-
 // settle records an attempt for which no arrival is to be expected any more.
 func (w *watcher) settle(a *attempt) {
-	defer w.drop(a)
 	if image, err := a.process.image(a.target); err == nil {
 		defer image.opened.close()
-		if image.program.stamp != a.caller {
+		if !image.program.stamp.sameFile(a.caller) {
 			w.confirm(a, image)
 			delete(w.arrives, image.program.stamp)
+			w.drop(a)
 			return
 		}
 	}
+	w.giveUp(a)
+}
+
+func (w *watcher) giveUp(a *attempt) {
 	w.ledger.unconfirmed(w.identify(a.target, a.name), a.args)
+	w.drop(a)
 }
 
 func (w *watcher) drop(a *attempt) {
@@ -217,24 +200,14 @@ func (w *watcher) drop(a *attempt) {
 	a.close()
 }
 
-// identify returns the ledger's entry for f, which was asked for by that name.
-func (w *watcher) identify(f *file, asked name) *program {
-	key := installedKey{asked.path, f.stamp}
-	if known := w.installed[key]; known != nil {
-		return known
-	}
-	path := f.path()
-	content, installed := w.digester.digest(f, path)
-	p := w.ledger.program(identity{path: path, invoked: w.resolver.alias(asked, f, path), content: content})
-	if installed && strings.HasPrefix(asked.path, "/") && len(w.installed) < maxInstalled {
-		w.installed[key] = p
-	}
-	return p
-}
-
 func (w *watcher) statement() receipt.Statement {
-	for len(w.pending) > 0 {
-		w.settle(w.pending[0])
+	// However many huge files were left pending, the statement waits for the hashing of one.
+	for budget := int64(maxProgramBytes); len(w.pending) > 0; {
+		a := w.pending[0]
+		if budget -= a.target.stamp.size; budget < 0 && w.digester.known[a.target.stamp] == nil {
+			w.digester.known[a.target.stamp] = new(receipt.Digest)
+		}
+		w.settle(a)
 	}
 	w.resolver.close()
 	w.digester.wait()
