@@ -17,8 +17,10 @@ import (
 )
 
 type document[T any] struct {
-	Cases         []T    `json:"cases"`
-	EvidenceScope string `json:"evidence_scope"`
+	Cases []T `json:"cases"`
+	// Inapplicable maps the id of each case that is not for this user to the reason.
+	Inapplicable  map[string]string `json:"not_applicable,omitempty"`
+	EvidenceScope string            `json:"evidence_scope"`
 }
 
 type caseJSON struct {
@@ -46,8 +48,12 @@ func listingOf(cases []replay.Case) document[caseJSON] {
 }
 
 func outcomeOf(results []replay.Result) document[resultJSON] {
-	outcome := document[resultJSON]{EvidenceScope: replay.EvidenceScope}
+	outcome := document[resultJSON]{Cases: []resultJSON{}, Inapplicable: map[string]string{}, EvidenceScope: replay.EvidenceScope}
 	for _, r := range results {
+		if r.Inapplicable != "" {
+			outcome.Inapplicable[r.Case.ID] = r.Inapplicable
+			continue
+		}
 		one := resultJSON{
 			caseJSON: caseJSON{r.Case.ID, r.Case.Title, r.Expected()}, Mode: r.Mode,
 			OK: r.OK(), Mismatches: append([]string{}, r.Mismatches...), Missing: r.Missing,
@@ -64,8 +70,13 @@ func printTable(w io.Writer, results []replay.Result) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "CASE\tSTAGED\tIN PLACE\tRESULT\tSCENARIO")
 	var troubles strings.Builder
-	cases, passed := 0, 0
+	cases, passed, runs := 0, 0, 0
 	for modes := range replay.ByCase(results) {
+		if r := modes[0]; r.Inapplicable != "" {
+			fmt.Fprintf(table, "%s\t-\t-\tn/a\t%s (%s)\n", r.Case.ID, text.Line(r.Case.Title), r.Inapplicable)
+			continue
+		}
+		runs += len(modes)
 		verdicts, word := map[receipt.Mode]verifier.State{}, "ok"
 		for _, r := range modes {
 			if r.Report != nil {
@@ -88,7 +99,7 @@ func printTable(w io.Writer, results []replay.Result) error {
 		return err
 	}
 	_, err := fmt.Fprintf(w, "%s\n%d of %s gave the expected result, in %s.\nevidence_scope: %s\n",
-		&troubles, passed, text.Count(cases, "case"), text.Count(len(results), "run"), replay.EvidenceScope)
+		&troubles, passed, text.Count(cases, "case"), text.Count(runs, "run"), replay.EvidenceScope)
 	return err
 }
 
@@ -103,6 +114,9 @@ func indent(prefix, block string) string {
 func writeJUnit(file string, results []replay.Result) error {
 	var cases []junit.Case
 	for _, r := range results {
+		if r.Inapplicable != "" {
+			continue
+		}
 		one := junit.Case{Class: r.Case.Family(), Name: r.Case.ID + " " + string(r.Mode), Time: r.Time}
 		if r.Missing != "" {
 			one.Error = &junit.Problem{Message: "needs " + r.Missing}

@@ -83,7 +83,7 @@ func exitStatus(results []replay.Result) error {
 	switch {
 	case slices.ContainsFunc(results, func(r replay.Result) bool { return len(r.Mismatches) > 0 }):
 		return cli.Exit(statusMismatch)
-	case slices.ContainsFunc(results, func(r replay.Result) bool { return !r.OK() }):
+	case slices.ContainsFunc(results, func(r replay.Result) bool { return r.Missing != "" }):
 		return cli.Exit(statusNotRun)
 	}
 	return nil

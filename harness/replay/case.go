@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,9 +34,10 @@ type Case struct {
 
 // Scenario is what happens in a case, and what must come of it.
 type Scenario struct {
-	Modes []receipt.Mode `toml:"modes"`
-	Needs []string       `toml:"needs"`
-	Root  string         `toml:"root"`
+	Modes  []receipt.Mode `toml:"modes"`
+	Needs  []string       `toml:"needs"`
+	Driver string         `toml:"driver"`
+	Root   string         `toml:"root"`
 	// These are shell scripts.
 	Setup     string `toml:"setup"`
 	Mounts    string `toml:"mounts"`
@@ -140,7 +142,7 @@ func (c *Case) check() error {
 		return fmt.Errorf("root is one folder's name, and %.80q is not", c.Root)
 	}
 	faults := []error{
-		c.Fault.Check(),
+		c.Fault.Check(), oneOf("driver", c.Driver, append(slices.Sorted(maps.Keys(drivers())), "")...),
 		oneOf("reader.anchors", c.Reader.Anchors, "", anchorsNone, anchorsRevoked, anchorsExpired, anchorsSwapped, anchorsOperator),
 	}
 	for _, nonce := range []string{c.Nonce, c.Reader.Nonce} {

@@ -41,6 +41,8 @@ type Result struct {
 	Mismatches []string
 	// Missing names a program without which the case was not run.
 	Missing string
+	// Inapplicable says why the case is not one for this user, such as that it needs two accounts.
+	Inapplicable string
 	// Output is what the enforcer and the command printed.
 	Output string
 	Time   time.Duration
@@ -117,7 +119,8 @@ func Run(ctx context.Context, cases []Case, options Options) (results []Result, 
 			return ctx.Err()
 		})
 	}
-	return results, running.Wait()
+	err = running.Wait()
+	return results, err
 }
 
 func (s *stage) prepare() (err error) {

@@ -45,6 +45,9 @@ func (t *take) play() error {
 	if err := t.setUp(); err != nil {
 		return fmt.Errorf("setup: %w", err)
 	}
+	if c.Driver != "" {
+		return drivers()[c.Driver](t)
+	}
 	if c.Earlier != "" {
 		if _, err := t.enforce("earlier", &Scenario{Command: c.Earlier}); err != nil {
 			return fmt.Errorf("the earlier run: %w", err)
