@@ -25,6 +25,7 @@ import (
 	"github.com/bailiff/bailiff/enforcer/turnchain"
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/receipt/policy"
+	"github.com/bailiff/bailiff/verifier/answer"
 	grade "github.com/bailiff/bailiff/verifier/turn"
 )
 
@@ -33,7 +34,7 @@ const (
 	sourceName  = "source"
 	receiptName = "turn.receipt"
 	// MaxText bounds a request or an answer, in bytes.
-	MaxText = 1 << 20
+	MaxText = answer.MaxSize
 )
 
 // pinned is what a turn remembers of its beginning.
@@ -125,6 +126,9 @@ func alreadyOpen(root, which string) error {
 func (t *Turn) pin(p *project.Project, b Beginning) error {
 	plan, err := p.Resolve(project.Request{Settings: b.Settings})
 	if err != nil {
+		return err
+	}
+	if err := norms.CheckReach(p.Root, &p.Policy.Normative, &plan.Declaration); err != nil {
 		return err
 	}
 	if len(b.Request) > MaxText {
