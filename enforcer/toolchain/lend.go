@@ -26,7 +26,7 @@ func (p *planner) lendable(at place) bool {
 	}
 	inHome, ok := strings.CutPrefix(at.path, p.Home+"/")
 	shared := func(folder string) bool { return receipt.Within(folder, inHome) || receipt.Within(inHome, folder) }
-	return !ok || !(slices.ContainsFunc(credentialFolders, shared) || slices.Contains([]string{".cache", ".local", ".local/share"}, inHome))
+	return !ok || (!slices.ContainsFunc(credentialFolders, shared) && !slices.Contains([]string{".cache", ".local", ".local/share"}, inHome))
 }
 
 // lend makes a path readable in the sandbox, if it exists and is safe to show.

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,7 +30,7 @@ func (p *Policy) decode() error {
 		return errors.Join(faults...)
 	case errors.As(err, &malformed):
 		line, _ := malformed.Position()
-		return fmt.Errorf("%s:%d: %s", p.File, line, explain(malformed))
+		return fmt.Errorf("%s:%d: %s", p.File, line, cmp.Or(lookalikeIn(p.source, line, malformed), explain(malformed)))
 	}
 	return fmt.Errorf("%s: %w", p.File, err)
 }
@@ -55,6 +56,22 @@ func keysBeside(key []string) string {
 		return "[[check]] has id, provision, command, decisive"
 	}
 	return "keys go under [project], [tool.NAME], [standard], [[predicate]] or [[check]]"
+}
+
+// lookalikeIn names a character that a word processor or web page put in place of TOML's own.
+func lookalikeIn(source string, number int, fault *toml.DecodeError) string {
+	lines := strings.SplitN(source, "\n", number+1)
+	line := lines[min(number, len(lines))-1]
+	_, column := fault.Position()
+	switch from := line[min(max(column-1, 0), len(line)):]; {
+	case strings.Contains(line, "\r"):
+		return "a line ends in a bare carriage return; save the file with LF or CRLF line ends"
+	case strings.HasPrefix(from, "\u00a0"):
+		return "there is a no-break space; type a plain one"
+	case strings.IndexAny(from, "“”‘’") == 0:
+		return `there is a curly quote; type a straight one, "`
+	}
+	return ""
 }
 
 // explain words a mismatch of types in the file's terms, where the library uses Go's.

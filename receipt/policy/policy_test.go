@@ -197,3 +197,14 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestLookalikesAreNamed(t *testing.T) {
+	for source, want := range map[string]string{
+		"[project]\rtest = 'x'\r": "carriage return", "[project]\ntest =\u00a0'x'": ":2: there is a no-break", "[project]\ntest\u00a0= 'x'": "no-break",
+		"[project]\ntest = “x”": "curly quote",
+	} {
+		if _, err := Parse("f", source); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v", source, err)
+		}
+	}
+}
