@@ -115,13 +115,13 @@ func TestComplianceNeedsCoverageAndAuthenticEvidence(t *testing.T) {
 }
 
 func TestTheReportHasItsCountsAndNoControlCodes(t *testing.T) {
-	evidence := &receipt.Normative{Standard: receipt.BoundStandard{Name: "A\x1b[2J\nB"}}
+	evidence := &receipt.Normative{Standard: receipt.BoundStandard{Name: "A\x1b[2J\nB <!-- 1 < 2"}}
 	for i := range 6 {
 		evidence.Constraints = append(evidence.Constraints, with(rule("-"), func(c *receipt.Constraint) { c.AddedBy = strings.Repeat("Rule 1", i/5) }))
 	}
 	got := Derive(evidence, testTurn(verified)).Text()
 	for _, want := range []string{
-		`— A\x1b[2J\x0aB, constraint set ncs-`,
+		`— A\x1b[2J\x0aB &lt;!-- 1 < 2, constraint set ncs-`,
 		"Coverage: COMPLETE — 5 cited, 1 added by the document's structure, 0 excluded as not applicable.\n",
 		"Required: 6 — applicable 0 (satisfied 0, violated 0, not demonstrated 0), applicability unresolved 6, evidence conflicts 0.\n",
 	} {

@@ -9,9 +9,17 @@ import (
 
 type lines struct{ strings.Builder }
 
-// addf keeps what came from the standard or the source on one harmless line.
+// addf keeps what came from the standard or the source on one line, where it opens no tag or comment that would hide the rest.
 func (l *lines) addf(format string, args ...any) {
-	l.WriteString(text.Line(fmt.Sprintf(format, args...)) + "\n")
+	for i, part := range strings.Split(text.Line(fmt.Sprintf(format, args...)), "<") {
+		if i > 0 && part != "" && !strings.ContainsAny(part[:1], " =0123456789") {
+			l.WriteString("&lt;")
+		} else if i > 0 {
+			l.WriteString("<")
+		}
+		l.WriteString(part)
+	}
+	l.WriteString("\n")
 }
 
 // Text is the closing report, in Markdown that also reads in a terminal. It is empty if no standard is bound.
