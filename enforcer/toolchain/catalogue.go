@@ -116,6 +116,7 @@ var Kits = []Kit{
 	{
 		Name:     "python",
 		Programs: []string{"python3"},
+		Markers:  []string{"pyproject.toml", "requirements.txt"},
 		Variables: []string{
 			"PYTHONPATH", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "PYTHONHASHSEED", "PYTHONWARNINGS", "PYTHONUTF8", "PYTHONIOENCODING",
 			"PYTEST_ADDOPTS", "PYENV_ROOT", "PYENV_VERSION", "VIRTUAL_ENV", "CONDA_PREFIX", "PIP_CACHE_DIR", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL",

@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -105,20 +104,21 @@ func (p *Plan) Close() error {
 }
 
 // Keep adds a run's cache changes to the project's layers, and closes the plan. It
-// is for a run that landed, once the sandbox is gone. The folder uppers holds each
-// cache's upper layer under its Name. An error costs only a colder cache.
-func (p *Plan) Keep(uppers string) error {
-	changed := slices.DeleteFunc(slices.Clone(p.Caches), func(cache Cache) bool {
-		upper := filepath.Join(uppers, cache.Name)
-		return !p.changed(cache, upper) || mayHoldSecret(upper, p.secrets)
-	})
-	if err := p.Close(); err != nil || len(changed) == 0 || p.layers.folder == "" {
+// is for a run that landed, once the sandbox is gone. Each cache's upper layer is
+// under its Name in one of the folders. An error costs only a colder cache.
+func (p *Plan) Keep(folders ...string) error {
+	var uppers []string
+	for _, cache := range p.Caches {
+		for _, folder := range slices.Compact(slices.Clone(folders)) {
+			if upper := filepath.Join(folder, cache.Name); p.changed(cache, upper) && !mayHoldSecret(upper, p.secrets) {
+				uppers = append(uppers, upper)
+			}
+		}
+	}
+	if err := p.Close(); err != nil || len(uppers) == 0 || p.layers.folder == "" {
 		return err
 	}
-	if err := p.layers.push(uppers, changed); err != nil {
-		return fmt.Errorf("keep the toolchain caches: %w", err)
-	}
-	return nil
+	return p.layers.push(uppers)
 }
 
 // changed ignores the folders that were made to mount one cache within another.
@@ -130,7 +130,7 @@ func (p *Plan) changed(cache Cache, upper string) bool {
 	})
 }
 
-func (s *layerStack) push(uppers string, caches []Cache) error {
+func (s *layerStack) push(uppers []string) error {
 	if err := os.MkdirAll(s.folder, 0o700); err != nil {
 		return err
 	}
@@ -144,8 +144,8 @@ func (s *layerStack) push(uppers string, caches []Cache) error {
 		// A layer appears whole or not at all: half of a module would pass for all of it.
 		incoming := filepath.Join(s.folder, incomingName)
 		err = errors.Join(os.RemoveAll(incoming), os.Mkdir(incoming, 0o700))
-		for _, cache := range caches {
-			err = errors.Join(err, move(filepath.Join(uppers, cache.Name), filepath.Join(incoming, cache.Name)))
+		for _, upper := range uppers {
+			err = errors.Join(err, move(upper, filepath.Join(incoming, filepath.Base(upper))))
 		}
 		if err != nil {
 			return errors.Join(err, os.RemoveAll(incoming))

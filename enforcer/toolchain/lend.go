@@ -140,7 +140,7 @@ func (p *planner) uses(kit Kit) bool {
 		return unix.Access(p.Root+"/"+marker, unix.F_OK) == nil ||
 			(p.Dir != receipt.RootPath && unix.Access(path.Join(p.Root, string(p.Dir), marker), unix.F_OK) == nil)
 	}
-	return slices.ContainsFunc(kit.Markers, marked)
+	return (len(p.Command) > 0 && slices.Contains(kit.Programs, path.Base(p.Command[0]))) || slices.ContainsFunc(kit.Markers, marked)
 }
 
 func (p *planner) lendCache(name string, wanted, fromHost bool) {
@@ -157,6 +157,7 @@ func (p *planner) lendCache(name string, wanted, fromHost bool) {
 	digest := receipt.Sum([]byte(at.path))
 	cache := Cache{Name: hex.EncodeToString(digest[:6]), Path: at.path}
 	cache.Lower = p.layers.holding(cache.Name)
+	cache.Unlikely = !wanted && len(cache.Lower) == 0
 	if fromHost && at.isFolder() && p.lendable(at) && !receipt.Within(p.State, at.path) && unix.Access(at.path, unix.R_OK|unix.X_OK) == nil {
 		cache.Lower = append(cache.Lower, at.path)
 	}

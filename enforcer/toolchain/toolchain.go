@@ -70,6 +70,9 @@ type Cache struct {
 	Path string
 	// Lower lists the overlay's lower layers, topmost first. It may be empty.
 	Lower []string
+	// Unlikely is set if nothing shows that the project uses the cache. Its upper
+	// folder is best put in memory, where an overlay is quicker to make and remove.
+	Unlikely bool
 }
 
 // File is a file that the sandbox has in place of the host's.
