@@ -31,6 +31,8 @@ type sighting struct {
 	seen   receipt.Seen
 	// above holds what INOTIFY saw of all the folders above the path.
 	above receipt.Seen
+	// contested marks a folder that someone outside made or changed too.
+	contested bool
 }
 
 // sightings merges the two sorted lists. Either report may be nil.
@@ -59,6 +61,10 @@ func sightings(tree *receipt.TreeReport, log *receipt.EventReport) iter.Seq[sigh
 					s.above |= unsettled[folder]
 				}
 			}
+			// A folder that came into the real tree during the run shows through the overlay, and raises no event.
+			if c := s.change; c != nil && c.IsFolder() && c.Flags&receipt.Contested != 0 {
+				s.seen, s.contested = s.seen|receipt.SawFolder|receipt.SawLate, true
+			}
 			if s.seen.Any(receipt.SawFolder) && s.seen.Any(receipt.SawLate|receipt.SawCreate|receipt.SawDelete) {
 				unsettled[s.path] = s.seen
 			}
@@ -85,7 +91,7 @@ func (s *sighting) isFolder() bool {
 }
 
 func (s *sighting) inUnsettledFolder() bool {
-	return s.above.Any(receipt.SawLate | receipt.SawCreate | receipt.SawDelete)
+	return s.contested || s.above.Any(receipt.SawLate | receipt.SawCreate | receipt.SawDelete)
 }
 
 // observe returns what happened to the path. Its kind is empty if it was at most read.
