@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ func (r *run) guard() error {
 	if r.InPlace && (r.NoLand || len(a.Declaration.Hide)+len(a.Declaration.Scratch) > 0) {
 		return errors.New("--hide, --scratch and --no-land need staging; drop --in-place")
 	}
-	home, keys := realPath(r.getenv("HOME")), string(r.State)
+	home, keys := realPath(r.home()), string(r.State)
 	for _, tree := range r.trees() {
 		switch {
 		case receipt.Within(home, tree.path) || tree.path == "/":
@@ -88,13 +89,17 @@ func realPath(name string) string {
 	return name
 }
 
-func (r *run) getenv(name string) (value string) {
-	for _, variable := range r.Environ {
-		if rest, ok := strings.CutPrefix(variable, name+"="); ok {
-			value = rest
+// home is $HOME or, under cron and `env -i`, the account's own.
+func (r *run) home() string {
+	for _, variable := range slices.Backward(r.Environ) {
+		if home, ok := strings.CutPrefix(variable, "HOME="); ok && filepath.IsAbs(home) {
+			return home
 		}
 	}
-	return value
+	if account, err := user.Current(); err == nil {
+		return account.HomeDir
+	}
+	return ""
 }
 
 type mountTable []*mountinfo.Info

@@ -21,8 +21,8 @@ import (
 func (r *run) layOut() (spec *sandbox.Spec, err error) {
 	a := &r.action
 	r.tools, err = toolchain.Prepare(toolchain.Request{
-		Root: a.Root, GitFolder: a.GitFolder, Dir: a.Dir, State: string(r.State), Layers: r.store.Path("caches"),
-		Environ: slices.Concat(r.Environ, r.plan.Env), Command: r.plan.Command, Hostname: sandbox.HostName,
+		Root: a.Root, GitFolder: a.GitFolder, Dir: a.Dir, State: string(r.State), Layers: r.store.Path(toolchain.LayersName),
+		Environ: slices.Concat(r.Environ, r.plan.Env), Command: r.plan.Command, Hostname: sandbox.HostName, Secrets: r.plan.Secrets,
 	})
 	if err != nil {
 		return nil, err

@@ -16,6 +16,8 @@ const GitName = ".git"
 // protectedRule is one line of protected.txt.
 type protectedRule struct {
 	inGit bool
+	// file, if set, is the exact name of a file, and the rule has no other names.
+	file string
 	names []Glob
 }
 
@@ -23,6 +25,10 @@ var protectedRules = sync.OnceValue(func() []protectedRule {
 	var rules []protectedRule
 	for line := range strings.Lines(protectedList) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		if file, exact := strings.CutPrefix(line, "="); exact {
+			rules = append(rules, protectedRule{file: file})
 			continue
 		}
 		var rule protectedRule
@@ -43,10 +49,11 @@ type Protection []int
 // path would need a folder, since it could redirect that path.
 func ProtectionOf(p Path, sourceDepth int, isFolder bool) Protection {
 	names := Path(strings.ToLower(string(p))).Names()
+	_, last := p.Split()
 	var protection Protection
 	for anchor := range min(sourceDepth+1, len(names)) {
 		for i, rule := range protectedRules() {
-			if rule.matches(names[anchor:], isFolder) {
+			if (rule.file == "" && rule.matches(names[anchor:], isFolder)) || (rule.file == last && !isFolder && anchor == len(names)-1) {
 				protection = append(protection, i)
 			}
 		}

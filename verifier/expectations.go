@@ -38,7 +38,12 @@ func (g *grader) gradeExpectations() {
 func (g *grader) checkContent(expectation receipt.Expectation, e *Effect) {
 	finding := Finding{Rule: ruleExpectedHappens, Target: expectation.Target}
 	switch {
-	case expectation.Content.IsZero() || expectation.Content == e.Content:
+	case expectation.Content.IsZero():
+	case e.Kind != receipt.EffectDelete && e.Change != nil && e.Change.After.Type == receipt.Symlink:
+		// A symlink's digest is that of its target's name, which anyone can choose.
+		finding.Code, finding.Detail = CodeWrongContent, "a file with this digest was expected, and it is a symlink"
+		g.fail(finding)
+	case expectation.Content == e.Content:
 	case e.Content.IsZero():
 		finding.Code, finding.Detail = CodeUnconfirmed, "no sensor took the digest of what was "+pastTense[e.Kind]
 		g.gap(finding)

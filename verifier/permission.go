@@ -59,7 +59,10 @@ func (p *permissions) expects(kind receipt.EffectKind, path receipt.Path) bool {
 }
 
 func (p *permissions) mayWrite(w write) ruling {
+	leavesRoot := w.change != nil && w.change.Status.IsChange() && w.change.LeadsTo != "" && !p.action.Sandbox.IsReadOnly(w.change.LeadsTo)
 	switch {
+	case leavesRoot && !p.isScratch(w) && !slices.Contains(p.Write, receipt.LiteralGlob(w.path)):
+		return ruling{Undeclared, "a symlink out of the root, to " + w.change.LeadsTo, writeFlag(w.path)}
 	case p.expects(w.kind, w.path):
 		return ruling{standing: Expected}
 	case p.isScratch(w) || (w.kind == EffectTouch && p.expects(receipt.EffectModify, w.path)):
@@ -70,8 +73,6 @@ func (p *permissions) mayWrite(w write) ruling {
 		return ruling{Undeclared, "a hidden path", flag("--scratch", string(receipt.LiteralGlob(w.path)))}
 	case w.folder && w.kind == receipt.EffectCreate && p.aboveExpected[w.path]:
 		return permitted
-	case w.change != nil && w.change.Status.IsChange() && w.change.LeadsTo != "" && !p.action.Sandbox.IsReadOnly(w.change.LeadsTo):
-		return p.mayLeaveRoot(w)
 	}
 	if w.change != nil {
 		return p.mayWriteAt(w, w.change.SourceDepth)
@@ -89,13 +90,6 @@ func (p *permissions) isScratch(w write) bool {
 	return (p.action.Mode == receipt.Staged && p.Scratch.Covers(w.path)) ||
 		(w.change != nil && w.change.Class == receipt.ClassRefresh) ||
 		(w.temporary && name == "index.lock" && inGitFolder(w.path, len(w.path)))
-}
-
-func (p *permissions) mayLeaveRoot(w write) ruling {
-	if slices.Contains(p.Write, receipt.LiteralGlob(w.path)) {
-		return permitted
-	}
-	return ruling{Undeclared, "a symlink out of the root, to " + w.change.LeadsTo, writeFlag(w.path)}
 }
 
 func (p *permissions) mayWriteAt(w write, sourceDepth int) ruling {
