@@ -15,6 +15,8 @@ type Kit struct {
 	ReadOnly []string
 	// Caches are lent copy-on-write, and a project keeps its changes to them.
 	Caches []string
+	// OwnCaches lie within Caches and start empty, because the host's may hold credentials.
+	OwnCaches []string
 	// Settings are copied without their credentials.
 	Settings []SettingsFile
 }
@@ -78,10 +80,11 @@ var Kits = []Kit{
 			"GOPROXY", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOSUMDB", "GOTOOLCHAIN", "GOWORK", "GOEXPERIMENT", "GODEBUG", "GOMAXPROCS",
 			"GOGC", "GOMEMLIMIT", "GOTRACEBACK", "GOFIPS140", "CGO_*",
 		},
-		Defaults: []Default{{"GOPATH", "$HOME/go"}, {"GOBIN", "$GOPATH/bin"}, {"GOCACHE", "$XDG_CACHE_HOME/go-build"}, {"GOMODCACHE", "$GOPATH/pkg/mod"}},
-		ReadOnly: []string{"$GOROOT"},
-		Caches:   []string{"$GOCACHE", "$GOMODCACHE"},
-		Settings: []SettingsFile{{goSettings, KeyValue}},
+		Defaults:  []Default{{"GOPATH", "$HOME/go"}, {"GOBIN", "$GOPATH/bin"}, {"GOCACHE", "$XDG_CACHE_HOME/go-build"}, {"GOMODCACHE", "$GOPATH/pkg/mod"}},
+		ReadOnly:  []string{"$GOROOT"},
+		Caches:    []string{"$GOCACHE", "$GOMODCACHE"},
+		OwnCaches: []string{"$GOMODCACHE/cache/vcs"},
+		Settings:  []SettingsFile{{goSettings, KeyValue}},
 	},
 	{
 		Name:    "rust",
@@ -95,7 +98,7 @@ var Kits = []Kit{
 		ReadOnly: []string{"$RUSTUP_HOME", "$CARGO_HOME/bin"},
 		Caches:   []string{"$CARGO_HOME/registry", "$CARGO_HOME/git"},
 		Settings: []SettingsFile{
-			{"$CARGO_HOME/config.toml", TOML}, {"$CARGO_HOME/config", TOML},
+			{"$CARGO_HOME/config.toml", TOML}, {"$CARGO_HOME/config", TOML}, {"$CARGO_HOME/git/db/*/FETCH_HEAD", Plain},
 			{"$CARGO_HOME/credentials.toml", Withheld}, {"$CARGO_HOME/credentials", Withheld},
 		},
 	},
@@ -127,8 +130,11 @@ var Kits = []Kit{
 			"/etc/python3*", "$PYENV_ROOT", "$HOME/.local/lib", "$XDG_DATA_HOME/uv/python", "$XDG_DATA_HOME/uv/tools",
 			"$XDG_DATA_HOME/pipx/venvs", "$HOME/.local/pipx/venvs", "$PIP_FIND_LINKS", "$PIP_CERT", "$REQUESTS_CA_BUNDLE",
 		},
-		Caches:   []string{"$PIP_CACHE_DIR", "$UV_CACHE_DIR"},
-		Settings: []SettingsFile{{"/etc/pip.conf", KeyValue}, {"$XDG_CONFIG_HOME/pip/pip.conf", KeyValue}, {"$PYENV_ROOT/" + pyenvRehash, Withheld}},
+		Caches: []string{"$PIP_CACHE_DIR", "$UV_CACHE_DIR"},
+		Settings: []SettingsFile{
+			{"/etc/pip.conf", KeyValue}, {"$XDG_CONFIG_HOME/pip/pip.conf", KeyValue}, {"$PYENV_ROOT/pip.conf", KeyValue},
+			{"$PYENV_ROOT/versions/*/pip.conf", KeyValue}, {"$PYENV_ROOT/" + pyenvRehash, Withheld},
+		},
 	},
 	{
 		Name:      "java",

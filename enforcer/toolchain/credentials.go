@@ -16,6 +16,8 @@ const (
 	KeyValue Syntax = iota
 	TOML
 	MavenXML
+	// Plain has credentials only in URLs.
+	Plain
 	// Withheld is a file of which nothing may show.
 	Withheld
 )
@@ -29,7 +31,7 @@ func (s Syntax) withoutCredentials(content string) string {
 		content = cleanTOML(content)
 	case MavenXML:
 		content = cleanMaven(content)
-	default:
+	case KeyValue:
 		content = cleanLines(content)
 	}
 	return withoutUserInfo(content)

@@ -15,8 +15,9 @@ const maxLinks = 40
 
 // host resolves paths, and looks at each folder on the way only once.
 type host struct {
-	root string
-	seen map[string]place
+	root     string
+	seen     map[string]place
+	listings map[string][]string
 }
 
 // place is where a path leads.
@@ -29,7 +30,9 @@ type place struct {
 	throughRoot bool
 }
 
-func newHost(root string) *host { return &host{root: root, seen: make(map[string]place, 256)} }
+func newHost(root string) *host {
+	return &host{root: root, seen: make(map[string]place, 256), listings: map[string][]string{}}
+}
 
 func (p place) isFolder() bool { return p.mode&unix.S_IFMT == unix.S_IFDIR }
 func (p place) isFile() bool   { return p.mode&unix.S_IFMT == unix.S_IFREG }
@@ -80,20 +83,20 @@ func (h *host) followLink(link place, linksLeft int) place {
 	return end
 }
 
-// matching expands a trailing * in a path's last name.
-func (h *host) matching(pattern string, listings map[string][]string) []string {
-	prefix, isPattern := strings.CutSuffix(pattern, "*")
+// matching expands a * that ends one of a path's names.
+func (h *host) matching(pattern string) []string {
+	prefix, rest, isPattern := strings.Cut(pattern, "*")
 	if !isPattern {
 		return []string{pattern}
 	}
 	folder, start := path.Split(prefix)
-	if _, listed := listings[folder]; !listed {
-		listings[folder] = namesIn(folder)
+	if _, listed := h.listings[folder]; !listed && h.resolve(folder).isFolder() {
+		h.listings[folder] = namesIn(folder)
 	}
 	var found []string
-	for _, name := range listings[folder] {
+	for _, name := range h.listings[folder] {
 		if strings.HasPrefix(name, start) {
-			found = append(found, folder+name)
+			found = append(found, folder+name+rest)
 		}
 	}
 	return found

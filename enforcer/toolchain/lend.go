@@ -44,10 +44,9 @@ func (p *planner) lend(name string) bool {
 }
 
 func (p *planner) lendKits() {
-	listings := map[string][]string{}
 	for _, kit := range Kits {
 		for _, pattern := range kit.ReadOnly {
-			for _, name := range p.host.matching(p.variables.expand(pattern), listings) {
+			for _, name := range p.host.matching(p.variables.expand(pattern)) {
 				p.lend(name)
 			}
 		}
@@ -130,6 +129,10 @@ func (p *planner) lendCaches() {
 		used := p.uses(kit)
 		for _, pattern := range kit.Caches {
 			p.lendCache(p.variables.expand(pattern), used, true)
+		}
+		for _, pattern := range kit.OwnCaches {
+			name := p.variables.expand(pattern)
+			p.lendCache(name, p.host.resolve(name).isFolder(), false)
 		}
 	}
 	slices.SortFunc(p.Caches, func(a, b Cache) int { return strings.Compare(a.Path, b.Path) })

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/receipt/text"
 )
 
@@ -39,7 +40,7 @@ func (p *planner) put(name, content string) {
 	if at.path == "" || at.throughRoot {
 		return
 	}
-	file := File{Path: at.path, Content: content, Cover: p.isLent(at.path)}
+	file := File{Path: at.path, Content: content, Cover: p.shows(at.path)}
 	if (file.Cover && !at.isFile()) || slices.ContainsFunc(p.Files, func(other File) bool { return other.Path == at.path }) {
 		return
 	}
@@ -51,18 +52,31 @@ func (p *planner) copySettings() {
 		p.settings = append(p.settings, kit.Settings...)
 	}
 	for _, file := range p.settings {
-		name := p.variables.expand(file.Path)
-		at := p.host.resolve(name)
-		if !at.isFile() || (file.Syntax == Withheld && !p.isLent(at.path)) {
-			continue
-		}
-		content := readFile(at.path)
-		if clean := file.Syntax.withoutCredentials(content); clean != content || content == "" || !p.isLent(at.path) {
-			p.put(name, clean)
-		} else {
-			p.Links = append(p.Links, at.links...)
+		for _, name := range p.host.matching(p.variables.expand(file.Path)) {
+			p.copySettingsFile(name, file.Syntax)
 		}
 	}
 	// In a fresh home, every go command would start a telemetry process.
 	p.put(strings.TrimSuffix(p.variables.expand(goSettings), "env")+"telemetry/mode", "off")
+}
+
+func (p *planner) copySettingsFile(name string, syntax Syntax) {
+	at := p.host.resolve(name)
+	if !at.isFile() || (syntax == Withheld && !p.shows(at.path)) {
+		return
+	}
+	content := readFile(at.path)
+	if clean := syntax.withoutCredentials(content); clean != content || content == "" || !p.shows(at.path) {
+		p.put(name, clean)
+	} else {
+		p.Links = append(p.Links, at.links...)
+	}
+}
+
+// shows reports whether the sandbox would have the host's file at this path.
+func (p *planner) shows(name string) bool {
+	holds := func(cache Cache) bool {
+		return receipt.Within(name, cache.Path) && slices.Contains(cache.Lower, cache.Path)
+	}
+	return p.isLent(name) || slices.ContainsFunc(p.Caches, holds)
 }

@@ -79,7 +79,7 @@ type Cache struct {
 type File struct {
 	Path    string
 	Content string
-	// Cover is set when the host's file is within ReadOnly, so this one must be mounted over it.
+	// Cover is set when the host's file is within ReadOnly or a cache, so this one must be mounted over it.
 	Cover bool
 }
 
