@@ -13,7 +13,7 @@ import (
 )
 
 // chores are the goals that are no build, whatever their recipes.
-var chores = []string{"help", "usage", "list", "info", "clean", "distclean", "test", "tests", "check", "lint", "fmt", "format", "install"}
+var chores = []string{"help", "usage", "list", "info", "clean", "distclean", "test", "tests", "check", "lint", "tidy", "fmt", "format", "install"}
 
 func (t *tree) make() (commands receipt.ProjectCommands) {
 	m := &makefile{rules: map[string]*rule{}}
@@ -38,16 +38,15 @@ func (t *tree) make() (commands receipt.ProjectCommands) {
 		commands = append(commands, probed(receipt.CheckClean, file, t.makeLine(m, clean)))
 	}
 
-	goal := cmp.Or(m.defaultGoal, m.first)
+	goal, named := cmp.Or(m.defaultGoal, m.first), goalFor(receipt.CheckBuild, works)
 	build := probed(receipt.CheckBuild, file, "make", "make "+goal)
-	if slices.Contains(chores, goal) || !works(goal) {
-		if goal = goalFor(receipt.CheckBuild, works); goal == "" {
+	switch forced := goal == named && named != "" && t.makeLine(m, goal) != "make "+goal; {
+	case forced || slices.Contains(chores, goal) || !works(goal) || !m.builds(goal, named):
+		if goal = named; goal == "" {
 			return commands
 		}
 		build = probed(receipt.CheckBuild, file, t.makeLine(m, goal))
-	} else if line := t.makeLine(m, goal); slices.Contains(check.MakeGoals(receipt.CheckBuild), goal) && line != "make "+goal {
-		build = probed(receipt.CheckBuild, file, line)
-	} else if strings.ContainsAny(goal, "$'\"\\`&<>*?") {
+	case strings.ContainsAny(goal, "$'\"\\`&<>*?"):
 		build.Also = nil
 	}
 	if test != "" && m.includes(test, goal) {
@@ -55,6 +54,27 @@ func (t *tree) make() (commands receipt.ProjectCommands) {
 	}
 	return append(commands, build)
 }
+
+// builds tells a default goal that builds from one that only happens to come first, such as tidy.
+// named is the Makefile's goal with a build's usual name, if it has one.
+func (m *makefile) builds(goal, named string) bool {
+	r := m.rules[goal]
+	if slices.Contains([]string{"all", "build", "default", "compile", "debug", "release"}, goal) ||
+		(len(r.needs) > 0 && !m.isPhony(goal)) || (named != "" && m.includes(goal, named)) {
+		return true
+	}
+	for target := range m.reach(goal) {
+		if r := m.rules[target]; named == "" && r != nil && slices.ContainsFunc(r.recipe, producing().MatchString) {
+			return true
+		}
+	}
+	return named == "" && slices.ContainsFunc(r.needs, func(need string) bool { return m.rules[need] == nil })
+}
+
+// producing matches a recipe that compiles, copies or writes a file.
+var producing = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:cc|gcc|clang|rustc|javac|tsc|cp|build|CC|CXX|MAKE)\b|[cg]\+\+| -o |> *[\w$]`)
+})
 
 // makeLine forces a goal that make would find up to date, because a folder has its name.
 func (t *tree) makeLine(m *makefile, goal string) string {
@@ -85,7 +105,7 @@ func (t *tree) works(m *makefile, goal string) bool {
 		r := m.rules[target]
 		switch {
 		case target == "help" || target == "usage" || target == "FORCE" || target == "$(MAKEFILE_LIST)":
-		case r == nil && !slices.Contains(t.source, receipt.Path(target)):
+		case r == nil && !t.isSource()[receipt.Path(target)]:
 			return true // a pattern or built-in rule makes it
 		case r != nil && len(r.recipe) == 0 && t.has(target+".c"):
 			return true
@@ -124,7 +144,7 @@ func onlyPrints(line string) bool {
 			return false
 		}
 		switch shell.Program(step.Argv[0]) {
-		case "echo", "printf", ":":
+		case "echo", "printf", ":", "mkdir":
 		case "cat", "grep", "egrep", "fgrep", "awk", "sed", "perl", "sort", "column", "cut":
 			if !piped && !slices.ContainsFunc(step.Argv, isProse) {
 				return false

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/bailiff/bailiff/receipt"
@@ -21,7 +22,8 @@ const maxFileSize = 4 << 20
 type tree struct {
 	root *os.Root
 	// source lists the source files.
-	source []receipt.Path
+	source   []receipt.Path
+	isSource func() map[receipt.Path]bool
 }
 
 // probe knows one kind of project, which any of its files marks.
@@ -59,7 +61,13 @@ func Renew(root string, source []receipt.Path, earlier receipt.ProjectCommands) 
 		return nil, err
 	}
 	defer folder.Close()
-	t := &tree{folder, source}
+	t := &tree{folder, source, sync.OnceValue(func() map[receipt.Path]bool {
+		set := make(map[receipt.Path]bool, len(source))
+		for _, p := range source {
+			set[p] = true
+		}
+		return set
+	})}
 	kept := slices.DeleteFunc(slices.Clone(earlier), func(c receipt.ProjectCommand) bool { return c.Origin != receipt.Configured })
 	var latest, lapsed receipt.ProjectCommands
 	for _, p := range probes {

@@ -208,7 +208,7 @@ func Abandon(folder state.Folder, root string) (receipt.TurnID, error) {
 	}
 	// A damaged trail must not keep a turn open.
 	_ = audit.At(chain.Dir).Decided("abandon", "")
-	return receipt.TurnID(filepath.Base(chain.Dir)), chain.Close()
+	return receipt.TurnID(filepath.Base(chain.Dir)), errors.Join(chain.Close(), os.RemoveAll(filepath.Join(chain.Dir, sourceName)))
 }
 
 // Dir returns the turn's folder.

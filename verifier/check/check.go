@@ -43,6 +43,8 @@ type Check struct {
 	Blamed bool
 	// Hidden is set if it can fail while the line exits 0, so that only the output tells.
 	Hidden bool
+	// Own marks the project's command itself, as against another line that shows the same.
+	Own bool
 	// Loose marks the compiling of files that were named one by one.
 	Loose bool
 	// Targets holds what a Look looks at.
@@ -159,7 +161,8 @@ func (p *Project) verbatim(line string, acts []act) []Check {
 		if slices.ContainsFunc(found, func(c Check) bool { return c.Kind == f.command.Kind }) {
 			continue
 		}
-		c := Check{Kind: f.command.Kind, Origin: f.command.Origin, Command: line, Blamed: line == f.command.Line}
+		c := Check{Kind: f.command.Kind, Origin: f.command.Origin, Command: line, Own: line == f.command.Line}
+		c.Blamed = c.Own
 		if lost := decisiveLoss(acts, c.Kind); lost != nil {
 			c.Doubt, c.Hidden = lost.doubt, lost.hidden
 		} else if f.command.Lapsed {
@@ -202,7 +205,7 @@ func (p *Project) match(acts []act) (found []Check, longest int) {
 			slices.ContainsFunc(found, func(c Check) bool { return c.Kind == f.command.Kind }) {
 			continue
 		}
-		c := Check{Kind: f.command.Kind, Origin: f.command.Origin, Command: f.command.Line}
+		c := Check{Kind: f.command.Kind, Origin: f.command.Origin, Command: f.command.Line, Own: !f.alias}
 		if f.command.Lapsed {
 			c.Doubt = Lapsed
 		}

@@ -25,7 +25,7 @@ func (r *Report) linkRuns(verified []verifiedRun) (whole, finished verifier.Verd
 		switch report := verified[i].report; {
 		case report == nil:
 			lost = append(lost, verdict.Ambiguous(verifier.Finding{
-				Code: CodeLostRun, Target: string(listed.ID), Detail: fmt.Sprintf("the run %s left no receipt, so what it showed is unknown", listed.ID),
+				Code: CodeLostRun, Target: string(listed.ID), Detail: fmt.Sprintf("the run %s has no receipt (it was killed, or is still going), so what it showed is unknown", listed.ID),
 			}))
 		case report.Receipt == nil || (!report.Authentic && slices.ContainsFunc(report.Conduct.Reasons(), isAboutKey)):
 			reject(CodeBadRun, fmt.Sprintf("the receipt of run %d is not authentic: %s", i+1, firstFinding(report.Conduct)))

@@ -35,9 +35,11 @@ func judge(found check.Check, run *Run) Check {
 	switch {
 	case outcome.ExitCode == notExecutable || outcome.ExitCode == notFound || outcome.Ending == receipt.EndSandboxLost:
 		c.Why = "it could not run: " + run.Report.Outcome.Detail
+	case !outcome.Succeeded() && c.Blamed && !c.Own && !run.reachedCode():
+		c.Why = "it could not run: it failed before it read any of the project's code"
 	case !outcome.Succeeded() && c.Blamed:
 		c.Result, c.Why = Failed, run.Report.Outcome.Detail
-	case c.Hidden && run.outputFails:
+	case c.Hidden && run.outputFails && (c.Own || run.reachedCode()):
 		c.Result, c.Why = Failed, "its output reports a failure that the exit status hides"
 	case c.Doubt != "":
 		c.Why = string(c.Doubt)
@@ -53,6 +55,13 @@ func judge(found check.Check, run *Run) Check {
 		c.Result = Passed
 	}
 	return c
+}
+
+// reachedCode is false for a guess at a target or a tool that the project does not have.
+func (run *Run) reachedCode() bool {
+	return !run.Report.Counted(receipt.RoleInotify) || slices.ContainsFunc(run.Report.Effects, func(e verifier.Effect) bool {
+		return e.Kind.OnFile() && !check.IsBuildFile(receipt.Path(e.Target))
+	})
 }
 
 // unfairness names a setting, beyond the pinned policy, by which a run could have checked something else than the project.

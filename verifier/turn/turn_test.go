@@ -164,6 +164,12 @@ func TestAnEditAndItsReversalHideNoFailure(t *testing.T) {
 	expect(t, "flaky", s.run("make").run("make test").verify(), Unverified, CodeCheckFailed)
 }
 
+func TestAWrongGuessIsNoFailure(t *testing.T) {
+	reads := func(p receipt.Path) func(*receipttest.Run) { return func(r *receipttest.Run) { r.Read(p) } }
+	expect(t, "no such goal", good().run("make check", fails, reads("Makefile")).verify(), Verified, CodeShown)
+	expect(t, "another test", good().run("make check", fails, reads("t.sh")).verify(), Unverified, CodeCheckFailed)
+}
+
 // TestAgainstAModel compares the grader with the rule in its plainest form.
 func TestAgainstAModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
