@@ -162,7 +162,7 @@ func (p *parser) atom() *node {
 	case p.takeAny("True False None ..."):
 	case p.take("("):
 		parts := p.items(")", p.expression)
-		if len(parts) == 1 && p.tokens[p.next-2].Text != "," {
+		if p.err == nil && len(parts) == 1 && p.tokens[p.next-2].Text != "," {
 			return parts[0]
 		}
 		return p.node(display, "(", parts...)
