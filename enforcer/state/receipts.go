@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -109,49 +108,6 @@ func (f Folder) Find(typed string) (receipt.RunID, error) {
 		return "", fmt.Errorf("%q fits %d runs, such as %s and %s; give more of the ID", typed, len(ids), ids[0], ids[1])
 	}
 	return ids[0], nil
-}
-
-func (f Folder) markLast(id receipt.RunID, root string) error {
-	project, err := f.Project(root)
-	if err == nil {
-		err = writeLink(project.Path(Last), string(id))
-	}
-	if current, _ := os.Readlink(f.Path(Last)); err != nil || current == projectName(root) {
-		return err
-	}
-	return writeLink(f.Path(Last), projectName(root))
-}
-
-func (f Folder) last() (receipt.RunID, error) {
-	newestName, _ := os.Readlink(f.Path(Last))
-	candidates := []string{newestName}
-	if here, err := workingFolder(); err == nil {
-		candidates = nil
-		if newest, err := f.namedProject(newestName); err == nil && receipt.Within(newest.Root, here) {
-			candidates = append(candidates, newestName)
-		}
-		for ; here != "/"; here = filepath.Dir(here) {
-			candidates = append(candidates, projectName(here))
-		}
-		candidates = append(candidates, newestName)
-	}
-	for _, name := range candidates {
-		id, err := os.Readlink(f.Path(projectsName, name, Last))
-		if err == nil && f.knows(id) {
-			return receipt.RunID(id), nil
-		} else if err == nil {
-			return "", fmt.Errorf("the last run, %s, never started or was removed; `bailiff list` shows the others", id)
-		}
-	}
-	return "", ErrNoRuns
-}
-
-func workingFolder() (string, error) {
-	here, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(here)
 }
 
 // Forget removes a run's receipt or intent, with its records, its logs and its proof of being logged.

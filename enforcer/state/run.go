@@ -23,6 +23,8 @@ type Run struct {
 	ID    receipt.RunID
 	State Folder
 	lock  *os.File
+	// unmark gives the name Last back to the run that had it.
+	unmark func()
 }
 
 // Layer names a tree whose writes are staged.
@@ -117,7 +119,7 @@ func (r *Run) RecordIntent(key receipt.PrivateKey, action *receipt.Action) error
 		err = writeFile(r.State.intentFile(r.ID), sealed, action.Mode == receipt.InPlace)
 	}
 	if err == nil {
-		err = r.State.markLast(r.ID, action.Root)
+		r.unmark, err = r.State.markLast(r.ID, action.Root)
 	}
 	if err != nil {
 		return fmt.Errorf("record the intent: %w", err)
@@ -140,6 +142,9 @@ func (r *Run) Abandon() {
 	}
 	// Whatever stays behind is an orphan, which the next command clears.
 	_ = os.Remove(r.State.intentFile(r.ID))
+	if r.unmark != nil {
+		r.unmark()
+	}
 	r.State.RemoveLogs(r.ID)
 	_ = r.Drop()
 }
