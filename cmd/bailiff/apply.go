@@ -11,6 +11,7 @@ import (
 	"github.com/bailiff/bailiff/cmd/internal/cli"
 	"github.com/bailiff/bailiff/enforcer"
 	"github.com/bailiff/bailiff/enforcer/landing"
+	"github.com/bailiff/bailiff/enforcer/privilege"
 	"github.com/bailiff/bailiff/enforcer/state"
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/receipt/text"
@@ -83,6 +84,8 @@ func (d decision) command(cmd *cobra.Command) *cobra.Command {
 			return err
 		}
 		request.Report, request.Survey = run.report, enforcer.Survey(store.Folder)
+		// Ctrl-C must not leave the tree half changed until the next command.
+		privilege.Notify(make(chan os.Signal, 1))
 		result := d.carryOut(store.Folder, request)
 		run = store.load(run.id)
 		if asJSON {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 
 	"github.com/bailiff/bailiff/cmd/internal/cli"
 	"github.com/bailiff/bailiff/enforcer/landing"
+	"github.com/bailiff/bailiff/enforcer/toolchain"
+	"github.com/bailiff/bailiff/enforcer/turnchain"
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/receipt/text"
 )
@@ -34,8 +37,10 @@ func newGCCommand() *cobra.Command {
 
 Withheld changes go after %s, or after %s if together they pass %s; the flags
 bound them only with --withheld. Each is named, and leaves a signed record.
+A project's toolchain caches go when its root does, or after %s without a run.
 Receipts stay unless --receipts is given. Runs prune by the same defaults.`,
-			new(ageFlag(defaults.Withheld.Age)), new(ageFlag(defaults.Withheld.Grace)), new(sizeFlag(defaults.Withheld.Bytes))),
+			new(ageFlag(defaults.Withheld.Age)), new(ageFlag(defaults.Withheld.Grace)), new(sizeFlag(defaults.Withheld.Bytes)),
+			new(ageFlag(toolchain.IdleAge))),
 		Example: `  bailiff gc --dry-run
   bailiff gc --max-age 2d --max-size 500M
   bailiff gc --all --withheld --receipts 365d`,
@@ -61,9 +66,9 @@ Receipts stay unless --receipts is given. Runs prune by the same defaults.`,
 	flags := cmd.Flags()
 	flags.Var(&o.maxAge, "max-age", "remove what is older than this, such as 12h or 7d")
 	flags.Var(&o.maxSize, "max-size", "keep no more than this, such as 500M")
-	flags.BoolVar(&o.all, "all", false, "keep no undo data or stored output at all")
+	flags.BoolVar(&o.all, "all", false, "keep no undo data, stored output or toolchain caches")
 	flags.BoolVar(&o.withheld, "withheld", false, "hold withheld changes to these bounds too")
-	flags.Var(&o.receiptAge, "receipts", "also remove the receipts and records of runs older than this that keep no changes")
+	flags.Var(&o.receiptAge, "receipts", "also remove the receipts and records older than this, of ended turns and of runs that keep no changes")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "only say what would be removed")
 	flags.BoolVar(&o.asJSON, "json", false, "print the result as one JSON object")
 	cmd.MarkFlagsMutuallyExclusive("all", "max-age")
@@ -90,11 +95,16 @@ type gcReport struct {
 	DryRun   bool            `json:"dry_run"`
 	Removed  []landing.Kept  `json:"removed"`
 	Receipts []receipt.RunID `json:"removed_receipts"`
-	Kept     []landing.Kept  `json:"kept"`
+	Turns    []string        `json:"removed_turns"`
+	// Caches lists roots.
+	Caches []string       `json:"removed_caches"`
+	Kept   []landing.Kept `json:"kept"`
 }
 
 func (o *gcOptions) collect(store *runStore, bounds landing.Bounds) (gcReport, error) {
-	report := gcReport{DryRun: o.dryRun, Removed: []landing.Kept{}, Receipts: []receipt.RunID{}, Kept: []landing.Kept{}}
+	report := gcReport{
+		DryRun: o.dryRun, Removed: []landing.Kept{}, Receipts: []receipt.RunID{}, Turns: []string{}, Caches: []string{}, Kept: []landing.Kept{},
+	}
 	excess, within, err := landing.Excess(store.Folder, bounds)
 	report.Kept = append(report.Kept, within...)
 	errs := []error{err}
@@ -108,17 +118,39 @@ func (o *gcOptions) collect(store *runStore, bounds landing.Bounds) (gcReport, e
 			report.Removed = append(report.Removed, item)
 		}
 	}
-	if o.receipts {
-		ids, err := store.StartedBefore(time.Now().Add(-time.Duration(o.receiptAge)))
-		errs, report.Receipts = append(errs, err), append(report.Receipts, ids...)
+	idle := toolchain.IdleAge
+	if o.all {
+		idle = 0
 	}
-	if o.dryRun {
-		return report, errors.Join(errs...)
+	roots, err := toolchain.Prune(store.Folder, idle, o.dryRun)
+	for _, root := range roots {
+		report.Caches = append(report.Caches, text.Escape(root))
 	}
-	for _, id := range report.Receipts {
-		errs = append(errs, store.Forget(id))
+	if errs = append(errs, err); o.receipts {
+		errs = append(errs, o.forgetReceipts(store, &report))
 	}
-	return report, errors.Join(append(errs, store.Sweep())...)
+	if !o.dryRun {
+		errs = append(errs, store.Sweep())
+	}
+	return report, errors.Join(errs...)
+}
+
+func (o *gcOptions) forgetReceipts(store *runStore, report *gcReport) error {
+	before := time.Now().Add(-time.Duration(o.receiptAge))
+	ids, errRuns := store.StartedBefore(before)
+	turns, errTurns := turnchain.EndedBefore(store.Folder, before)
+	errs := []error{errRuns, errTurns}
+	for _, id := range ids {
+		if report.Receipts = append(report.Receipts, id); !o.dryRun {
+			errs = append(errs, store.Forget(id))
+		}
+	}
+	for _, turn := range turns {
+		if report.Turns = append(report.Turns, filepath.Base(turn)); !o.dryRun {
+			errs = append(errs, os.RemoveAll(turn))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 func (r gcReport) print() {
@@ -132,8 +164,11 @@ func (r gcReport) print() {
 		}
 	}
 	fmt.Printf("%s %s\n", verb, tallyKept(r.Removed))
-	if len(r.Receipts) > 0 {
-		fmt.Printf("%s %s\n", verb, text.Count(len(r.Receipts), "receipt"))
+	for _, root := range r.Caches {
+		fmt.Printf("%s the toolchain caches of %s\n", verb, text.Line(root))
+	}
+	if len(r.Receipts)+len(r.Turns) > 0 {
+		fmt.Printf("%s %s and %s\n", verb, text.Count(len(r.Receipts), "receipt"), text.Count(len(r.Turns), "turn"))
 	}
 	fmt.Printf("kept %s\n", tallyKept(r.Kept))
 }

@@ -39,6 +39,8 @@ type change struct {
 	Path          receipt.Path
 	Before, After receipt.Entry
 	Guard         guard
+	// Precious marks source and git's data, which no build can make again.
+	Precious bool
 	// Touched marks equal content and mode.
 	Touched bool
 	// Restore is set on the way back, for an entry that stays and so has no copy to read attributes from.
@@ -118,6 +120,7 @@ func changesOf(action *receipt.Action, report *receipt.TreeReport) []changeSet {
 		}
 		layer, path := locate(action, reported)
 		c := change{Path: path, Before: reported.Before, After: reported.After, Touched: reported.Status == receipt.Touched}
+		c.Precious = reported.Class == receipt.ClassSource || reported.Class == receipt.ClassGit
 		switch {
 		case slices.Contains(action.Redirects, reported.Path):
 			// The caller is still writing to this file, and `make clean > log` must not take it away.

@@ -47,9 +47,12 @@ func Settle(run *state.Run, report *verifier.Report, preview bool) Result {
 	case len(o.sets) == 0:
 		result.Err = run.Unstage()
 	case result.Landing == receipt.Landed:
+		// Another run may have been killed while landing since this one began. `list` shows what became of it.
+		Recover(run.State, func(string, ...any) {})
 		o.leftovers = leftoversOf(action, report.Tree)
 		result = o.execute(run)
 	}
+	noteGrowth(run.State, report.Tree.Changes, result.Landing == receipt.Landed)
 	return result
 }
 

@@ -143,36 +143,3 @@ func (j *journal) conclude(cause error) Result {
 	}
 	return result
 }
-
-func (p *planner) arrivingSource() (paths []receipt.Path) {
-	for path, c := range p.arriving {
-		if c.Guard != replaceable && c.After.Type == receipt.File {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
-// Each fsync waits for the disk, so past this many files one syncfs is quicker.
-const maxSyncedSingly = 32
-
-// syncFiles keeps a power cut from leaving empty files where source was: the overlay ignored the command's own fsyncs.
-func syncFiles(in *cursor, paths []receipt.Path) error {
-	if len(paths) > maxSyncedSingly {
-		return os.NewSyscallError("syncfs", unix.Syncfs(in.top()))
-	}
-	for _, path := range paths {
-		at, err := in.reach(path, false)
-		if err != nil {
-			return err
-		}
-		file, err := at.open(unix.O_RDONLY)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(file.Sync(), file.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -146,9 +146,9 @@ func (p *planner) planSwap(c *change, live node, beneath []change, held map[rece
 
 // account checks that c may replace live, and notes what arrives and how to go back.
 func (p *planner) account(c *change, live node) error {
-	back := &change{Path: c.Path, Before: c.After, After: live.entry(receipt.Digest{}), Guard: min(c.Guard, guarded)}
+	back := &change{Path: c.Path, Before: c.After, After: live.entry(receipt.Digest{}), Guard: min(c.Guard, guarded), Precious: c.Precious}
+	p.risksSource = p.risksSource || (c.Precious && live.exists() && !live.isFolder())
 	if c.Guard != replaceable || (p.direction == undoing && live.exists()) {
-		p.risksSource = p.risksSource || (c.Guard != replaceable && live.exists())
 		content, expected, err := p.recognise(c, live)
 		if err != nil {
 			return err
@@ -168,6 +168,10 @@ func (p *planner) account(c *change, live node) error {
 
 // recognise reports whether live is what c starts from or ends at, and if so its digest.
 func (p *planner) recognise(c *change, live node) (receipt.Digest, bool, error) {
+	if c.Guard == replaceable && live.changed < p.since-1 && live.entry(c.Before.Content) == c.Before {
+		// Reading every output would make undo as slow as the build.
+		return c.Before.Content, true, nil
+	}
 	if c.Guard != contested {
 		if same, err := p.tree.holds(c.Path, live, c.Before, p.since); same || err != nil {
 			return c.Before.Content, same, err
@@ -192,7 +196,7 @@ func (p *planner) planTouch(c *change, live node) error {
 			return err
 		}
 	}
-	same, err := p.tree.holds(c.Path, live, c.Before, p.since)
+	_, same, err := p.recognise(c, live)
 	switch {
 	case !same || err != nil:
 		return err
@@ -220,7 +224,7 @@ func (p *planner) planAttributes(c *change, live node) error {
 	if step.New != step.Old {
 		p.plan.Adjustments = append(p.plan.Adjustments, step)
 		p.back[c.Path] = &change{
-			Path: c.Path, Before: c.After, After: live.entry(c.After.Content),
+			Path: c.Path, Before: c.After, After: live.entry(c.After.Content), Guard: c.Guard,
 			Touched: step.New.Mode == step.Old.Mode, Restore: &step.Old,
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bailiff/bailiff/enforcer/state"
+	"github.com/bailiff/bailiff/enforcer/toolchain"
 	"github.com/bailiff/bailiff/receipt"
 )
 
@@ -53,14 +54,49 @@ func DefaultBounds() Bounds {
 const (
 	prunedName    = "pruned"
 	pruneInterval = 10 * time.Minute
+	// The growth file gains a byte for each MiB that is kept, which needs no lock.
+	growthName   = "growth"
+	maxGrowthMiB = 256
 )
 
-// Prune applies the default bounds, at most once in pruneInterval, and names all withheld changes that it drops.
-func Prune(folder state.Folder, notef Notef) {
-	if last, err := os.Stat(folder.Path(prunedName)); err == nil && time.Since(last.ModTime()).Abs() < pruneInterval {
+// noteGrowth brings the next pruning forward by what a run leaves in the state folder.
+func noteGrowth(folder state.Folder, changes []receipt.Change, landed bool) {
+	const bytesPerEntry = 4096
+	var bytes int64
+	for i := range changes {
+		kept := changes[i].After
+		if landed {
+			kept = changes[i].Before
+		}
+		if kept.Type != receipt.Absent {
+			bytes += min(kept.Size, maxGrowthMiB<<20) + bytesPerEntry
+		}
+	}
+	if bytes>>20 == 0 {
 		return
 	}
-	_ = state.WriteFile(folder.Path(prunedName), nil) // on a full disk, pruning is due anyway
+	// Without the note, pruning comes at its usual time.
+	if file, err := os.OpenFile(folder.Path(growthName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		_, _ = file.Write(make([]byte, min(bytes>>20, maxGrowthMiB)))
+		file.Close()
+	}
+}
+
+func pruningIsDue(folder state.Folder) bool {
+	if last, err := os.Stat(folder.Path(prunedName)); err != nil || time.Since(last.ModTime()).Abs() >= pruneInterval {
+		return true
+	}
+	growth, err := os.Stat(folder.Path(growthName))
+	return err == nil && growth.Size() >= maxGrowthMiB
+}
+
+// Prune applies the default bounds if time or growth has made that due, and names all withheld changes that it drops.
+func Prune(folder state.Folder, notef Notef) {
+	if !pruningIsDue(folder) {
+		return
+	}
+	_ = os.Remove(folder.Path(growthName))
+	_ = state.WriteFile(folder.Path(prunedName), nil) // on a full disk, pruning stays due
 	excess, _, err := Excess(folder, DefaultBounds())
 	for _, item := range excess {
 		dropped, dropErr := Drop(folder, item)
@@ -69,7 +105,8 @@ func Prune(folder state.Folder, notef Notef) {
 		}
 		err = errors.Join(err, dropErr)
 	}
-	if err != nil {
+	_, errCaches := toolchain.Prune(folder, toolchain.IdleAge, false)
+	if err := errors.Join(err, errCaches, folder.Sweep()); err != nil {
 		notef("cannot prune the state folder: %v", err)
 	}
 }

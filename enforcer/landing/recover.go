@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/bailiff/bailiff/enforcer/state"
 	"github.com/bailiff/bailiff/receipt"
@@ -54,6 +55,9 @@ func (j *journal) resume(notef Notef) error {
 		return j.tidy()
 	}
 	if !state.Exists(j.Root) {
+		if time.Since(j.Planned.UTC()) > DefaultBounds().Withheld.Age {
+			return os.Remove(j.run.Path(string(swapping)))
+		}
 		// The tree may be on a disk that is not mounted just now.
 		j.run.Release()
 		return nil
