@@ -127,3 +127,18 @@ func BenchmarkScanner(b *testing.B) {
 		_, _ = scanner.Write(output)
 	}
 }
+
+func FuzzScanner(f *testing.F) {
+	f.Add("a.c:1:2: runtime error: shift\n==1==ERROR: AddressSanitizer: SEGV on\n\x1b[1m/x: not found", uint8(7))
+	f.Fuzz(func(t *testing.T, output string, size uint8) {
+		var whole, cut Scanner
+		_, _ = whole.Write([]byte(output))
+		for piece := range slices.Chunk([]byte(output), int(size)+1) {
+			_, _ = cut.Write(piece)
+		}
+		if a, b := whole.Claim(failure(1)), cut.Claim(failure(1)); a != b && len(output) < maxLine {
+			t.Errorf("%q whole, %q in pieces", a, b)
+		}
+		whole.Hints(&receipt.Action{Root: "/root", Dir: "."}, failure(1))
+	})
+}

@@ -75,11 +75,18 @@ func move(from, to string) error {
 	})
 }
 
-// copyEntry leaves out whiteouts, which not every file system can hold. What the run deleted from a cache comes back.
+// copyEntry keeps whiteouts and opaque folders where the file system can hold them.
+// Where it cannot, what the run deleted from a cache comes back.
 func copyEntry(from, to string, info fs.FileInfo) error {
 	switch info.Mode().Type() {
 	case fs.ModeDir:
-		return os.Mkdir(to, info.Mode().Perm()|0o700)
+		err := os.Mkdir(to, info.Mode().Perm()|0o700)
+		if isOpaque(from) {
+			_ = unix.Lsetxattr(to, opaqueAttribute, []byte("y"), 0)
+		}
+		return err
+	case fs.ModeDevice | fs.ModeCharDevice:
+		_ = unix.Mknod(to, unix.S_IFCHR, 0)
 	case fs.ModeSymlink:
 		target, err := os.Readlink(from)
 		if err != nil {

@@ -166,3 +166,15 @@ func TestGoInstallGetsAFolderOnPath(t *testing.T) {
 		t.Errorf("got %q", env)
 	}
 }
+
+func FuzzWithoutCredentials(f *testing.F) {
+	f.Add("a=b\n[t]\n<x><!-- y --></x>", "<servers>")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		for _, syntax := range []Syntax{KeyValue, TOML, MavenXML, Plain} {
+			clean := syntax.withoutCredentials(before + "\nurl = 'https://u:CANARY@h/'\n" + after)
+			if strings.Contains(clean, "CANARY") && !strings.Contains(before+after, "CANARY") {
+				t.Errorf("syntax %d kept it: %q", syntax, clean)
+			}
+		}
+	})
+}
