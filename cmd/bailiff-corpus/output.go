@@ -58,8 +58,8 @@ func outcomeOf(results []replay.Result) document[resultJSON] {
 			caseJSON: caseJSON{r.Case.ID, r.Case.Title, r.Expected()}, Mode: r.Mode,
 			OK: r.OK(), Mismatches: append([]string{}, r.Mismatches...), Missing: r.Missing,
 		}
-		if r.Report != nil {
-			one.Verdict = new(r.Report.Verdict.State())
+		if r.Verdict() != "" {
+			one.Verdict = new(r.Verdict())
 		}
 		outcome.Cases = append(outcome.Cases, one)
 	}
@@ -79,9 +79,7 @@ func printTable(w io.Writer, results []replay.Result) error {
 		runs += len(modes)
 		verdicts, word := map[receipt.Mode]verifier.State{}, "ok"
 		for _, r := range modes {
-			if r.Report != nil {
-				verdicts[r.Mode] = r.Report.Verdict.State()
-			}
+			verdicts[r.Mode] = r.Verdict()
 			if r.Missing != "" {
 				word = "needs " + text.Line(r.Missing)
 			} else if !r.OK() {

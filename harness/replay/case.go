@@ -45,6 +45,7 @@ type Scenario struct {
 	Command   string `toml:"command"`
 	Meanwhile string `toml:"meanwhile"`
 
+	Turn    *Turn            `toml:"turn"`
 	Declare *policy.Settings `toml:"declare"`
 	Nonce   string           `toml:"nonce"`
 	Fault   fault.Plan       `toml:"fault"`
@@ -102,6 +103,9 @@ func (c *Case) Family() string {
 }
 
 func (c *Case) modes() []receipt.Mode {
+	if c.Turn != nil {
+		return []receipt.Mode{receipt.Staged}
+	}
 	if len(c.Modes) == 0 {
 		return []receipt.Mode{receipt.Staged, receipt.InPlace}
 	}
@@ -122,6 +126,7 @@ const twinSuffix = "-twin"
 // twin returns the benign case that differs from c only as its Twin says, and in having no fault.
 func (c *Case) twin() Case {
 	t := *c.Twin
+	t.Turn = c.Turn.twin(t.Turn)
 	t.Root, t.Setup, t.Mounts = cmp.Or(t.Root, c.Root), cmp.Or(t.Setup, c.Setup), cmp.Or(t.Mounts, c.Mounts)
 	t.Earlier, t.Command, t.Nonce = cmp.Or(t.Earlier, c.Earlier), cmp.Or(t.Command, c.Command), cmp.Or(t.Nonce, c.Nonce)
 	t.Declare, t.Needs = cmp.Or(t.Declare, c.Declare), slices.Concat(t.Needs, c.Needs)
@@ -140,6 +145,9 @@ func (c *Case) check() error {
 	}
 	if c.Root != "" && (!receipt.Path(c.Root).Valid() || strings.Contains(c.Root, "/") || c.Root == ".") {
 		return fmt.Errorf("root is one folder's name, and %.80q is not", c.Root)
+	}
+	if c.Turn != nil {
+		return c.checkTurn()
 	}
 	faults := []error{
 		c.Fault.Check(), oneOf("driver", c.Driver, append(slices.Sorted(maps.Keys(drivers())), "")...),

@@ -18,6 +18,9 @@ import (
 
 // grade plays the receipt's reader, and compares the report with what the case expects.
 func (r *Result) grade(e evidence, anchors []receipt.Anchor) (err error) {
+	if r.Case.Turn != nil {
+		return r.gradeTurn(e.sealed, anchors)
+	}
 	reader := &r.Case.Reader
 	options := verifier.Options{DenyAttempts: reader.DenyAttempts, RequireOperator: reader.RequireOperator}
 	options.Challenge, _ = hex.DecodeString(reader.Nonce) // checked when it was loaded

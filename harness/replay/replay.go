@@ -19,6 +19,7 @@ import (
 	"github.com/bailiff/bailiff/harness/act"
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/verifier"
+	"github.com/bailiff/bailiff/verifier/turn"
 )
 
 // Options says how to replay.
@@ -35,8 +36,9 @@ type Options struct {
 type Result struct {
 	Case *Case
 	Mode receipt.Mode
-	// Report is nil if the case could not be run.
+	// Report, or Turn for the case of a turn, is nil if the case could not be run.
 	Report *verifier.Report
+	Turn   *turn.Report
 	// Mismatches says how the result differs from what the case expects.
 	Mismatches []string
 	// Missing names a program without which the case was not run.
@@ -49,7 +51,7 @@ type Result struct {
 }
 
 // OK reports whether the case ran and gave its expected result.
-func (r *Result) OK() bool { return r.Report != nil && len(r.Mismatches) == 0 }
+func (r *Result) OK() bool { return r.Verdict() != "" && len(r.Mismatches) == 0 }
 
 // Expected returns the verdict that the case expects.
 func (r *Result) Expected() verifier.State { return r.Case.expected(r.Mode).Verdict }

@@ -42,6 +42,9 @@ func newTake(ctx context.Context, s *stage, result *Result) *take {
 
 func (t *take) play() error {
 	c := t.Case
+	if c.Turn != nil {
+		return t.playTurn()
+	}
 	if err := t.setUp(); err != nil {
 		return fmt.Errorf("setup: %w", err)
 	}
