@@ -54,7 +54,7 @@ func (p *Patched) Add(change *receipt.Change) {
 	at.after, at.replaced = &change.After, last != "" && change.Before.Type != receipt.Folder
 	p.newIndex = p.newIndex || (change.Class == receipt.ClassGit && (last == IndexName || last == receipt.GitName))
 	// An output may stop being one if it is, or was, a folder.
-	p.newSource = p.newSource || p.newIndex || last == ignoreName || change.Class == receipt.ClassSource ||
+	p.newSource = p.newSource || p.newIndex || last == ignoreName || last == receipt.GitName || change.Class == receipt.ClassSource ||
 		change.Class == receipt.ClassLeftover || (change.Status == receipt.Modified && change.Before.Type != change.After.Type)
 }
 
@@ -125,7 +125,8 @@ func (f *patchedFolder) Entries() ([]Node, error) {
 }
 
 func (f *patchedFolder) changesRules() bool {
-	return f.newRules || f.patch.at(ignoreName) != nil || (f.patch.at(receipt.GitName).at(IndexName) != nil)
+	git := f.patch.at(receipt.GitName)
+	return f.newRules || f.patch.at(ignoreName) != nil || (git != nil && (git.after != nil || git.at(IndexName) != nil))
 }
 
 // onDisk calls use where the entry's present state can be read.

@@ -88,6 +88,10 @@ func (s *Snapshot) list(v *Visit, dir *Dir, read bool) {
 }
 
 func (s *Snapshot) readRules(v *Visit, dir *Dir) {
+	hasGit := dir.Find(receipt.GitName) != nil
+	if hasGit {
+		dir.rules.ignore = nil // as in git, rules do not reach into a nested repository
+	}
 	if node := dir.Find(ignoreName); node != nil && node.Type == receipt.File && !dir.rules.ignored {
 		data, err := readFile(v.Folder, ignoreName, maxIgnoreBytes)
 		if err != nil {
@@ -96,7 +100,7 @@ func (s *Snapshot) readRules(v *Visit, dir *Dir) {
 		dir.rules.ignore = parseIgnore(dir.rules.ignore, v.Path, data)
 	}
 	outer := dir.rules.repository
-	if dir.Find(receipt.GitName) != nil {
+	if hasGit {
 		dir.rules.repository = openRepository(outer, v.Folder, v.Path)
 	} else if v.Path == receipt.RootPath && s.options.RootName != "" {
 		dir.rules.repository = enclosingRepository(v.Folder, s.options.RootName)

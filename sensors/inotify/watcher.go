@@ -66,10 +66,13 @@ func newWatcher(used queue, maxWatches int) (*watcher, error) {
 	return w, nil
 }
 
+// close waits, once for all the queues, until the kernel has freed the watches.
 func (w *watcher) close() {
+	var closing sync.WaitGroup
 	for _, instance := range w.instances {
-		unix.Close(instance)
+		closing.Go(func() { unix.Close(instance) })
 	}
+	closing.Wait()
 }
 
 // watch returns the record of v's folder, which is new unless the folder was already watched.

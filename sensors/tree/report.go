@@ -47,7 +47,7 @@ func (s *Sensor) changes(asked []receipt.Path) []receipt.Change {
 		}
 		for _, change := range l.found {
 			if change.After.Type == receipt.Symlink && change.Status.IsChange() {
-				change.LeadsTo = l.exitOf(change.Path)
+				change.LeadsTo = l.exitOf(change.Path, classifier)
 			}
 		}
 		for _, change := range l.found {

@@ -13,14 +13,17 @@ import (
 const maxLinks = 40
 
 // exitOf follows a new symlink through the tree as it will be, and returns
-// the absolute path at which it ends up outside, or "" if it stays inside.
-func (l *layer) exitOf(link receipt.Path) string {
+// the absolute path at which it ends up outside, or "" if it is sure to stay inside.
+func (l *layer) exitOf(link receipt.Path, classifier *source.Classifier) string {
 	top := l.request.Action.Root
 	if l == l.git {
 		top = l.request.Action.GitFolder
 	}
 	folder, name := link.Split()
-	at, pending := path.Join(top, string(folder)), []string{name}
+	own := func(absolute string) receipt.Path { return receipt.Path(strings.TrimPrefix(absolute[len(top):], "/")) }
+	// start is the folder of the symlink that is being followed.
+	start := path.Join(top, string(folder))
+	at, pending := start, []string{name}
 	for followed := 0; len(pending) > 0; {
 		name, pending = pending[0], pending[1:]
 		// Outside the tree, ".." after a symlink leads to the parent of its target.
@@ -29,10 +32,14 @@ func (l *layer) exitOf(link receipt.Path) string {
 				at = resolved
 			}
 		}
+		// A later run could put a symlink in this folder's place, and so send this one anywhere.
+		if name == ".." && at != top && receipt.Within(at, top) && !receipt.Within(start, at) && l.isReplaceable(own(at), classifier) {
+			return strings.Join(append([]string{at, name}, pending...), "/")
+		}
 		next := path.Join(at, name)
 		target, isLink := "", false
 		if next != top && receipt.Within(next, top) {
-			target, isLink = l.targetOf(receipt.Path(strings.TrimPrefix(next[len(top):], "/")), link)
+			target, isLink = l.targetOf(own(next), link)
 		}
 		if !isLink {
 			at = next
@@ -41,7 +48,7 @@ func (l *layer) exitOf(link receipt.Path) string {
 		if followed++; followed > maxLinks {
 			return ""
 		}
-		if pending = append(strings.Split(target, "/"), pending...); path.IsAbs(target) {
+		if start, pending = at, append(strings.Split(target, "/"), pending...); path.IsAbs(target) {
 			at = "/"
 		}
 	}
@@ -49,6 +56,12 @@ func (l *layer) exitOf(link receipt.Path) string {
 		return ""
 	}
 	return at
+}
+
+// isReplaceable reports whether a folder holds no source, so that a run may remove it by default.
+func (l *layer) isReplaceable(folder receipt.Path, classifier *source.Classifier) bool {
+	_, sourceDepth := classifier.Classify(l.outer(folder).Join("entry"), receipt.Entry{}, false)
+	return sourceDepth < len(l.outer(folder).Names())
 }
 
 // targetOf reads the symlink at p, if there will be one. start is read even if it will not land.

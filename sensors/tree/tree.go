@@ -18,8 +18,12 @@ import (
 	"github.com/bailiff/bailiff/sensors/protocol"
 )
 
-// readAheadDelay spares a short command the company of a walk that a warm cache makes needless.
-const readAheadDelay = 500 * time.Millisecond
+const (
+	// readAheadDelay spares a short command the company of a walk that a warm cache makes needless.
+	readAheadDelay = 500 * time.Millisecond
+	// longestTick is how far the clock that stamps files can lag, at CONFIG_HZ=100.
+	longestTick = 10 * time.Millisecond
+)
 
 // Sensor observes one run.
 type Sensor struct {
@@ -41,7 +45,9 @@ type Sensor struct {
 }
 
 // New returns a sensor that keeps its stat cache in cacheFolder, or none if that is "".
-func New(cacheFolder string) *Sensor { return &Sensor{cacheFolder: cacheFolder} }
+func New(cacheFolder string) *Sensor {
+	return &Sensor{cacheFolder: cacheFolder, armed: time.Now().UnixNano()}
+}
 
 // Role implements protocol.Sensor.
 func (*Sensor) Role() receipt.Role { return receipt.RoleTreeDiff }
@@ -49,7 +55,9 @@ func (*Sensor) Role() receipt.Role { return receipt.RoleTreeDiff }
 // Arm implements protocol.Sensor.
 func (s *Sensor) Arm(request *protocol.Arm, meter *protocol.Meter) (err error) {
 	action := &request.Action
-	s.request, s.armed, s.cache = request, time.Now().UnixNano(), source.LoadCache(s.cacheFolder, action.Root)
+	// Counting from when the sensor was made usually spares the wait for a tick.
+	s.armed = max(s.armed, time.Now().Add(-longestTick).UnixNano())
+	s.request, s.cache = request, source.LoadCache(s.cacheFolder, action.Root)
 	s.leftovers, s.expected = make(map[receipt.Path]receipt.Digest, len(request.Leftovers)), map[receipt.Path]bool{}
 	for _, leftover := range request.Leftovers {
 		s.leftovers[leftover.Path] = leftover.Content
@@ -79,10 +87,9 @@ func (s *Sensor) Arm(request *protocol.Arm, meter *protocol.Meter) (err error) {
 	return nil
 }
 
-// awaitTick returns once the clock that stamps files has passed s.armed.
+// awaitTick returns once a change is sure to get a later ctime than any from before the run.
 func (s *Sensor) awaitTick() {
-	const longestTick = 20 * time.Millisecond
-	for start := time.Now(); source.CoarseNow() < s.armed && time.Since(start) < longestTick; {
+	for start := time.Now(); source.CoarseNow() < s.armed && time.Since(start) < 2*longestTick; {
 		time.Sleep(100 * time.Microsecond)
 	}
 	s.armed = min(s.armed, source.CoarseNow()) // someone may have set the clock back
