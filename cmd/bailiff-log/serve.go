@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -18,7 +19,11 @@ import (
 	"github.com/bailiff/bailiff/receipt"
 )
 
-const lastCheckpointTimeout = 10 * time.Second
+const (
+	lastCheckpointTimeout = 10 * time.Second
+	// The heap is small and each collection scans a stack for every connection, so fewer are worth the memory.
+	gcPercent = 400
+)
 
 type server struct {
 	store                                  storeFlags
@@ -64,6 +69,7 @@ func (s *server) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	debug.SetGCPercent(gcPercent)
 	running, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	cli.Notef("serving %s at %s://%s", store.VerifierKey, scheme, listener.Addr())

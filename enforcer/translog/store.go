@@ -58,7 +58,7 @@ const (
 	// BatchSize is the most entries in one write.
 	BatchSize = 1024
 	// recentEntries is how far back a retried submission gets its first index again.
-	recentEntries = 1 << 16
+	recentEntries = 1 << 14
 )
 
 // WitnessClient is the HTTP client with which a store reaches its witnesses.
