@@ -50,6 +50,7 @@ Exit status: 0 all VERIFIED, 1 any FAILED, 3 otherwise, 2 wrong call.`,
 		Version: cli.Version(), Args: cobra.ArbitraryArgs, DisableFlagsInUseLine: true,
 		RunE: func(_ *cobra.Command, args []string) error { return c.run(args) },
 	}
+	command.CompletionOptions.DisableDefaultCmd = true
 	c.demands = reading.AddFlags(command)
 	command.Flags().BoolVar(&c.json, "json", false, "print one JSON object a line, a line a receipt")
 	command.Flags().BoolVarP(&c.verbose, "verbose", "v", false, "list every finding, effect and assumption")

@@ -67,7 +67,7 @@ func (o outputs) check(inputs []string, json bool) error {
 			info, err := os.Stat(input)
 			return err == nil && os.SameFile(info, target)
 		}
-		if slices.ContainsFunc(inputs, isTarget) || reading.LooksSealed(out.file) {
+		if slices.ContainsFunc(inputs, isTarget) || reading.IsReceipt(out.file, target.Mode()) {
 			return fmt.Errorf("--%s would overwrite %s, which is evidence; name the file to write", out.flag, out.file)
 		}
 	}

@@ -40,7 +40,7 @@ func Write(w io.Writer, sheets []*Sheet) error {
 	out := bufio.NewWriter(w)
 	script := elementsScript + treeScript + sheetScript + `showSheets(JSON.parse(document.getElementById("data").textContent));`
 	open(out, "bailiff report", script, "")
-	out.WriteString("<noscript><h1>bailiff report</h1><p>The details need JavaScript.</p><ul>\n")
+	fmt.Fprint(out, "<noscript><h1>bailiff report</h1><p>The details need JavaScript.</p><ul>\n")
 	for _, sheet := range sheets {
 		fmt.Fprintf(out, "<li><b>%s</b> <code>%s</code> %s %s</li>\n", html.EscapeString(sheet.Verdict),
 			html.EscapeString(sheet.Subject), html.EscapeString(sheet.Headline), html.EscapeString("("+sheet.File+")"))

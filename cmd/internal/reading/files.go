@@ -42,7 +42,7 @@ func receiptsBeneath(folder string) ([]string, error) {
 	var files []string
 	// The separator makes the walk enter a folder that is named through a symlink.
 	err := filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && isReceipt(path, entry) {
+		if err == nil && IsReceipt(path, entry.Type()) {
 			files = append(files, path)
 		}
 		return err
@@ -53,17 +53,18 @@ func receiptsBeneath(folder string) ([]string, error) {
 	return files, err
 }
 
-// isReceipt goes by name, so that a damaged receipt fails rather than
+// IsReceipt goes by name, so that a damaged receipt fails rather than
 // vanishes, and else by content, so that a renamed one is not passed over.
-func isReceipt(path string, entry fs.DirEntry) bool {
+func IsReceipt(path string, mode fs.FileMode) bool {
+	name := filepath.Base(path)
 	// A state folder names each receipt by its run's ID.
-	isID, _ := filepath.Match("[0-9]???????-??????-??????????", entry.Name())
+	isID, _ := filepath.Match("[0-9]???????-??????-??????????", name)
 	named := isID || strings.EqualFold(filepath.Ext(path), suffix)
 	// macOS leaves a file's metadata beside it in ._NAME.
-	if strings.HasPrefix(entry.Name(), "._") {
+	if strings.HasPrefix(name, "._") {
 		named = false
 	}
-	if !entry.Type().IsRegular() {
+	if !mode.IsRegular() {
 		info, err := os.Stat(path)
 		if err != nil {
 			return named
@@ -72,11 +73,10 @@ func isReceipt(path string, entry fs.DirEntry) bool {
 			return false
 		}
 	}
-	return named || LooksSealed(path)
+	return named || looksSealed(path)
 }
 
-// LooksSealed reports whether a regular file starts like a receipt.
-func LooksSealed(path string) bool {
+func looksSealed(path string) bool {
 	f, err := os.Open(path)
 	if err != nil {
 		// It may be one, and grading it will say that it cannot be read.
