@@ -208,3 +208,15 @@ func TestAHomeFolderIsNoRoot(t *testing.T) {
 		t.Errorf("%+v", done)
 	}
 }
+
+func TestASuspendedPassportStaysSuspended(t *testing.T) {
+	p := cProject(t, map[string]string{"bailiff.toml": "[tool.stray]\ncommand = [\"sh\", \"-c\", \"echo >> hello.c\"]\n"})
+	a := connect(t, p, "--write", ":source")
+	if strayed := call[runOutput](a, "run", arguments{"tool": "stray"}); strayed.Landed {
+		t.Errorf("the server's flags widened a passport: %+v", strayed)
+	}
+	a.refused("run", arguments{"tool": "stray"}, "suspended")
+	if done := p.Exec("bailiff", "run", "--tool", "stray"); done.Status != 125 {
+		t.Errorf("on the command line: %+v", done)
+	}
+}

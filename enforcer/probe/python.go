@@ -32,9 +32,11 @@ func (t *tree) python() receipt.ProjectCommands {
 	if t.has(".venv/bin/python") {
 		python = ".venv/bin/python"
 	}
+	// A cached module is believed if its source has the same size and the same second, so the tree's cache is not used.
+	python = "PYTHONPYCACHEPREFIX=/tmp/pycache " + python
 	slices.Sort(tops)
 	// Byte-compiling is the part of a build that needs no network.
-	build := "PYTHONPYCACHEPREFIX=/tmp/pycache " + python + " -m compileall -q " + text.ShellCommand(slices.Compact(tops))
+	build := python + " -m compileall -q " + text.ShellCommand(slices.Compact(tops))
 	commands := receipt.ProjectCommands{probed(receipt.CheckBuild, from, build)}
 	switch folder := t.unittestFolder(tests); {
 	case tests == nil:

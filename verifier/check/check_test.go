@@ -154,3 +154,16 @@ func TestOutputFails(t *testing.T) {
 		}
 	}
 }
+
+func FuzzRead(f *testing.F) {
+	f.Add("cd . && make -j4 -C . all test 2>&1 | tee a.log; bitbake -c x y; python3 -B -m pytest -p x; go test -count 1 && ls -l out")
+	project := NewProject("/p", commands("cmake -B b && make", "make test", "make all"))
+	f.Fuzz(func(t *testing.T, line string) {
+		reading, _ := project.Read(Argv(line), receipt.RootPath)
+		for _, c := range reading.Checks {
+			if c.Own && c.Doubt == "" && !strings.Contains(strings.NewReplacer(`\`, "", `"`, "", "'", "", "\n", "").Replace(line), "make") {
+				t.Fatalf("%q counts as the %s", line, c.Kind)
+			}
+		}
+	})
+}
