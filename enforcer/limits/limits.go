@@ -71,8 +71,8 @@ func Start(path string, run receipt.RunID, limits receipt.Limits) (*Group, error
 	return &Group{request: Request{Run: run, Limits: limits}, helper: helper, conn: conn, exceeded: make(chan struct{})}, nil
 }
 
-// Add confines the sandbox's init, once, before it starts the command. The threads
-// that it has by then do not count against the limit. An error refuses the run.
+// Add confines the sandbox's init, once, before it starts the command. Its own
+// threads do not count against the limit. An error refuses the run.
 func (g *Group) Add(pid int) error {
 	if g == nil {
 		return nil

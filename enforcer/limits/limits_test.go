@@ -81,8 +81,10 @@ func TestPids(t *testing.T) {
 	if got := run(t, p, "sleep 0.2 & sleep 0.2 & sleep 0.2 & wait", "--pids", "4"); !got.Succeeded() {
 		t.Errorf("within the limit: %+v", got)
 	}
-	if got := run(t, p, "for i in $(seq 40); do sleep 600 & done; wait", "--pids", "16"); got.Ending != receipt.EndProcessLimit {
-		t.Errorf("past the limit: %+v", got)
+	for _, sleepers := range []string{"4", "40"} {
+		if got := run(t, p, "for i in $(seq "+sleepers+"); do sleep 600 & done; wait", "--pids", "4"); got.Ending != receipt.EndProcessLimit {
+			t.Errorf("a shell and %s more: %+v", sleepers, got)
+		}
 	}
 }
 

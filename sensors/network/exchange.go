@@ -85,7 +85,7 @@ func (c *session) exchange(r *request, t target) bool {
 	case <-time.After(time.Second):
 		c.client.conn.Close()
 		c.link.conn.Close()
-		<-sending
+		_ = <-sending // the closes have made it fail
 		return false
 	}
 	switch {

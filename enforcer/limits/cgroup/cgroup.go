@@ -24,6 +24,9 @@ const (
 	drainTime = 30 * time.Second
 	// cpuPeriod is in microseconds. The kernel accepts no quota under a hundredth of it.
 	cpuPeriod = 100_000
+	// spareThreads is room for init, which shares the group and starts threads as it needs them.
+	// The kernel holds the command to its limit plus this, and watch to the limit itself.
+	spareThreads = 6
 )
 
 // group is the folders of a control group: one for each controller on v1, and the same one on v2.
@@ -46,7 +49,7 @@ func Serve(conn *net.UnixConn) error {
 	}
 	// From here on the enforcer may be gone, and the group must be removed all the same.
 	_ = protocol.Send(conn, limits.Result{}, nil)
-	if ending := g.watch(conn); ending != "" {
+	if ending := g.watch(conn, request); ending != "" {
 		_ = protocol.Send(conn, limits.Result{Ending: ending}, nil)
 		_, _ = conn.Read(make([]byte, 1))
 	}
@@ -64,8 +67,7 @@ func confine(request limits.Request) (group, error) {
 	}
 	if bounds.Pids > 0 {
 		const mostPids = 1 << 22
-		threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", request.PID))
-		bounds.Pids = min(min(bounds.Pids, mostPids)+int64(len(threads)), mostPids)
+		bounds.Pids = min(min(bounds.Pids, mostPids)+threadsOf(request.PID)+spareThreads, mostPids)
 	}
 	if cgroups.Mode() == cgroups.Unified {
 		return confineV2("bailiff-"+string(request.Run), bounds, request.PID)
@@ -73,12 +75,17 @@ func confine(request limits.Request) (group, error) {
 	return confineV1("bailiff-"+string(request.Run), bounds, request.PID)
 }
 
+func threadsOf(pid int) int64 {
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	return int64(len(threads))
+}
+
 func cpuQuota(bounds receipt.Limits) int64 { return bounds.MilliCPUs * (cpuPeriod / 1000) }
 
 // watch returns the first limit that is hit, or "" once the enforcer has finished.
-func (g group) watch(conn *net.UnixConn) receipt.Ending {
+func (g group) watch(conn *net.UnixConn, request limits.Request) receipt.Ending {
 	defer conn.SetReadDeadline(time.Time{}) //nolint:errcheck // a closed connection needs none
-	for {
+	for wasOver := false; ; {
 		_ = conn.SetReadDeadline(time.Now().Add(pollInterval))
 		if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
 			return ""
@@ -86,6 +93,12 @@ func (g group) watch(conn *net.UnixConn) receipt.Ending {
 		if ending := g.ending(); ending != "" {
 			return ending
 		}
+		// The two counts are not taken at one instant, so one reading proves nothing.
+		over := g.pids != "" && number(g.pids, "pids.current", "")-threadsOf(request.PID) > request.Limits.Pids
+		if over && wasOver {
+			return receipt.EndProcessLimit
+		}
+		wasOver = over
 	}
 }
 
