@@ -13,6 +13,9 @@ import (
 // cite is the word that stands for a reference.
 const cite = "§"
 
+// maxClause bounds the words of a clause, which keeps comparing clauses linear in the answer.
+const maxClause = 200
+
 // clause is a part of a sentence with at most one modal verb.
 type clause struct {
 	words []string
@@ -35,6 +38,9 @@ func wordsOf(sentence string, references []standard.Reference) []word {
 	add := func(prose string) {
 		for written := range strings.FieldsSeq(prose) {
 			text := strings.ToLower(strings.ReplaceAll(strings.TrimFunc(written, notInName), "’", "'"))
+			if written == "|" {
+				text = written // A negation does not reach into the next cell of a table.
+			}
 			words = append(words, word{text: strings.Trim(text, "_"), written: written})
 			if mark := strings.TrimRight(written, `*_)"`); strings.HasSuffix(mark, ",") || strings.HasSuffix(mark, ";") || mark == "—" || strings.HasSuffix(mark, ".") {
 				words = append(words, word{text: strings.NewReplacer("—", ";", ".", ";").Replace(mark[strings.LastIndexAny(mark, ",;—."):])})
@@ -63,7 +69,7 @@ func clauses(sentence string, references, earlier []standard.Reference) []*claus
 	var found []*clause
 	start, modal := 0, false
 	for i := 0; i <= len(words); i++ {
-		if i < len(words) && !english.Among(words[i].text, "; but whereas while although though because since so however") &&
+		if i < len(words) && i-start < maxClause && !english.Among(words[i].text, "; but whereas while although though because since so however") &&
 			(!modal || !english.Among(words[i].text, "and ,") || !modalFollows(words[i+1:])) {
 			modal = modal || isModal(words[i].text)
 			continue
@@ -107,7 +113,7 @@ func termsOf(text string) []string {
 	const framing = "per according under standard document specification rule says say states state exactly only also therefore thus hence so yes " +
 		"always strictly actually simply least most more than need needs"
 	words := slices.DeleteFunc(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return notInName(r) && r != '\'' }), func(w string) bool {
-		return isModal(w) || english.Negates(w) || english.Among(w, framing) || len(quantity.In(w)) > 0
+		return isModal(w) || english.Negates(w) || english.Among(w, framing) || quantity.Numeral(w)
 	})
 	return slices.Compact(slices.Sorted(slices.Values(standard.Terms(strings.Join(words, " ")))))
 }
@@ -126,6 +132,13 @@ func shared(a, b []string) int {
 func (c *clause) has(words string) bool {
 	return slices.ContainsFunc(c.words, func(w string) bool { return english.Among(w, words) })
 }
+
+// attributes reports whether the clause gives what it says as the word of a provision.
+func (c *clause) attributes() bool {
+	return len(c.cited) > 0 && c.has("per according says states specifies defines fixes") && !c.aboutTheWork() && !c.has(breaching)
+}
+
+const breaching = "violates violating breaks violation instead contrary"
 
 // aboutTheWork reports whether the clause describes what the agent did or what the code does.
 func (c *clause) aboutTheWork() bool {

@@ -14,7 +14,7 @@ import (
 func (c *checker) checkAgainstProvision(said *clause, base basis) {
 	stated := base.clause
 	restates := 3*base.overlap >= 2*len(said.terms)
-	if said.force == receipt.ForceNone || stated.force == receipt.ForceNone || base.Force == receipt.ForceNone || said.conditional && !sameCondition(said, stated) {
+	if said.force == receipt.ForceNone && (!said.attributes() || said.negative()) || stated.force == receipt.ForceNone || base.Force == receipt.ForceNone || said.conditional && !sameCondition(said, stated) {
 		return
 	}
 	sameAction := base.overlap > 0 && said.action == stated.action && said.action != ""
@@ -25,12 +25,13 @@ func (c *checker) checkAgainstProvision(said *clause, base basis) {
 		if base.Force == receipt.ForceShall && stated.force == receipt.ForceShall && !stated.forbids && restates && (agree || mine == nil) {
 			c.fire(receipt.IncoherentConclusion, "the answer waives what %s requires", base.ID)
 		}
-	case said.forbids != stated.forbids:
+	case said.forbids != stated.forbids && said.force != receipt.ForceNone:
 		opposed := sameAction && (restates || agree) || stated.forbids && said.credited && restates && base.overlap > 0
 		if opposed && (agree || len(said.values) == 0) && !stated.waives && !said.has("without less fewer more other") {
 			c.fire(receipt.IncoherentConclusion, "the answer says the opposite of %s", base.ID)
 		}
-	case !said.forbids && restates && base.overlap > 0 && mine != nil && theirs != nil && !agree && stated.force != receipt.ForceMay && !c.statesAny(base, mine):
+	case stated.forbids || stated.force == receipt.ForceMay || said.force == receipt.ForceMay && stated.force != receipt.ForceShall:
+	case restates && base.overlap > 0 && mine != nil && theirs != nil && !c.statesAny(base, mine):
 		c.fire(receipt.IncoherentConclusion, "the answer gives %s where %s states %s", mine[0].Readable(), base.ID, theirs[0].Readable())
 	}
 }

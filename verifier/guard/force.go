@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/bailiff/bailiff/receipt"
+	"github.com/bailiff/bailiff/verifier/internal/english"
 	"github.com/bailiff/bailiff/verifier/quantity"
 	"github.com/bailiff/bailiff/verifier/standard"
 )
@@ -22,7 +23,8 @@ type basis struct {
 const maxCandidates = 64
 
 func (c *checker) checkClause(said *clause) {
-	if said.denied {
+	// "You should review Rule 1" is advice to the reader, and no conclusion.
+	if said.denied || said.has("you") && english.Among(said.action, "review read check see consult consider test") {
 		return
 	}
 	base := c.basisOf(said)
@@ -107,12 +109,12 @@ func (c *checker) checkForce(said *clause, base basis) {
 
 // checkCardinality wants a clause behind every limit and every required count.
 func (c *checker) checkCardinality(said *clause, base basis) {
-	normative := said.force != receipt.ForceNone || len(said.cited) > 0 && !said.has("violates violating breaks violation instead contrary")
+	normative := said.force != receipt.ForceNone || len(said.cited) > 0 && !said.has(breaching)
 	if said.aboutTheWork() || !normative && base.Provision != nil && said.has("has holds contains") && !said.limits() {
 		return
 	}
 	for _, m := range said.values {
-		counts := m.Bound == quantity.Plain && said.force != receipt.ForceNone && len(m.Unit) > 3 && m.Unit[len(m.Unit)-1] == 's' && m.Unit != "unless"
+		counts := m.Bound == quantity.Plain && (said.force != receipt.ForceNone || said.attributes()) && len(m.Unit) > 3 && m.Unit[len(m.Unit)-1] == 's' && m.Unit != "unless"
 		if !m.Value.IsNumber() || m.InCondition || m.Bound == quantity.Loose || m.Bound == quantity.Plain && !counts ||
 			!normative && (m.Bound == quantity.Above || m.Bound == quantity.Below || said.has("only")) {
 			continue

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bailiff/bailiff/verifier/predicate/internal/clang"
 	"github.com/bailiff/bailiff/verifier/predicate/internal/golang"
@@ -41,6 +42,22 @@ func languageOf(file string) *language {
 
 func (l *language) covers(file string) bool { return slices.Contains(l.extensions, path.Ext(file)) }
 
+// maxMentions bounds how often a file may have the name, since each mention is read with the statement around it.
+const maxMentions = 10_000
+
+func (l *language) read(content string, target syntax.Target) ([]syntax.Mention, error) {
+	count := 0
+	for word := range strings.FieldsFuncSeq(content, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if word == target.Name {
+			count++
+		}
+	}
+	if count > maxMentions {
+		return nil, fmt.Errorf("the file names %s more than %d times", target.Name, maxMentions)
+	}
+	return l.mentions(content, target)
+}
+
 // normalise drops a byte-order mark, and ends lines as the compilers do.
 func normalise(data []byte) string {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\ufeff"))
@@ -62,9 +79,9 @@ func (p *Predicate) checkOtherFiles(definition *syntax.Mention, source Source) e
 		if !bytes.Contains(data, []byte(p.name)) || !p.language.reaches(data, target) {
 			continue
 		}
-		mentions, err := p.language.mentions(normalise(data), target)
+		mentions, err := p.language.read(normalise(data), target)
 		if err != nil {
-			return fmt.Errorf("%s names %s and does not parse", file, p.name)
+			return fmt.Errorf("%s names %s and cannot be read", file, p.name)
 		}
 		for _, m := range p.language.foreign(mentions) {
 			if err := disturbs(&m, definition, false); err != nil {

@@ -94,7 +94,7 @@ func (p *Predicate) Read(source Source) receipt.Reading {
 }
 
 func (p *Predicate) find(content string, source Source) (found quantity.Value, line int, err error) {
-	mentions, err := p.language.mentions(content, syntax.Target{Name: p.name, Home: p.file, File: p.file})
+	mentions, err := p.language.read(content, syntax.Target{Name: p.name, Home: p.file, File: p.file})
 	if fault := new(syntax.Error); errors.As(err, &fault) {
 		return "", fault.Line, fmt.Errorf("the file does not parse: %s", fault.Detail)
 	} else if err != nil {

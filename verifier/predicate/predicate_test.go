@@ -129,6 +129,13 @@ func TestDeepNestingIsRefused(t *testing.T) {
 	}
 }
 
+func TestEndlessMentionsAreRefused(t *testing.T) {
+	source := "int mode = 2; int x = " + strings.Repeat("mode.", maxMentions) + "y;"
+	if got := read(t, receipt.ValueEquals, "r.c", files{"r.c": source}); !strings.Contains(got.Abstained, "more than 10000 times") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add("def f(a, *b):\n  if flag_x: mode = f'{a!r:{b}}'\n  count = [1, {2: 3}]\nmatch x:\n  case [a]: pass")
 	f.Add("#ifndef A\n#define A\nenum { mode = 2 }; struct s { int count[4]; };\nint f(int x) { if (x) mode = x ? 2 : 1; else mode++; }\n#endif")

@@ -1,7 +1,6 @@
 package quantity
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/bailiff/bailiff/verifier/internal/english"
@@ -86,12 +85,23 @@ func spaced(tokens []token) string {
 	return out
 }
 
+// endsIn and startsWith take phrases with | between them.
 func endsIn(before, phrases string) bool {
-	return slices.ContainsFunc(strings.Split(phrases, "|"), func(p string) bool { return strings.HasSuffix(before, " "+p+" ") })
+	for phrase := range strings.SplitSeq(phrases, "|") {
+		if rest, found := strings.CutSuffix(before[:len(before)-1], phrase); found && strings.HasSuffix(rest, " ") {
+			return true
+		}
+	}
+	return false
 }
 
 func startsWith(after, phrases string) bool {
-	return slices.ContainsFunc(strings.Split(phrases, "|"), func(p string) bool { return strings.HasPrefix(after, " "+p+" ") })
+	for phrase := range strings.SplitSeq(phrases, "|") {
+		if rest, found := strings.CutPrefix(after[1:], phrase); found && strings.HasPrefix(rest, " ") {
+			return true
+		}
+	}
+	return false
 }
 
 // names reports whether a number is a name or a pronoun.

@@ -123,6 +123,12 @@ func appendWord(out []token, word string) []token {
 	return out
 }
 
+// Numeral reports whether a lower-case word is a number, in digits or in letters.
+func Numeral(word string) bool {
+	_, numeric := spelled(word)
+	return numeric || isDigit(word)
+}
+
 // spelledOut is the word of a token whose value was written in letters.
 const spelledOut = "#"
 
