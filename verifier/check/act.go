@@ -55,7 +55,7 @@ var (
 	lookers = []string{"ls", "stat", "file", "readlink", "test", "[", "cat", "head", "tail", "grep", "wc", "diff", "cmp", "sha256sum"}
 	// cosmetic variables change how results are printed, not what is run.
 	cosmetic = []string{
-		"CI", "NO_COLOR", "FORCE_COLOR", "TERM", "LANG", "LC_ALL", "V", "VERBOSE", "RUST_BACKTRACE", "CARGO_TERM_COLOR",
+		"CI", "NO_COLOR", "FORCE_COLOR", "TERM", "LANG", "LC_ALL", "RUST_BACKTRACE", "CARGO_TERM_COLOR",
 		"CTEST_OUTPUT_ON_FAILURE", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED", "PYTHONPYCACHEPREFIX",
 	}
 )
@@ -64,8 +64,9 @@ var (
 func Cosmetic(name string) bool { return slices.Contains(cosmetic, name) }
 
 func cosmeticPair(pair string) bool {
-	name, _, isPair := strings.Cut(pair, "=")
-	return isPair && Cosmetic(name)
+	name, value, isPair := strings.Cut(pair, "=")
+	// Makefiles put $(V) in front of their commands, where another value could comment them out.
+	return isPair && (Cosmetic(name) || (listed("V VERBOSE", name) && isNumber(value)))
 }
 
 func (p *Project) acts(argv []string, dir string) ([]act, error) {
@@ -105,7 +106,9 @@ func (p *Project) actsOf(step shell.Step) []act {
 	acts := make([]act, len(meanings))
 	for i, m := range meanings {
 		a, dir := base, step.Dir
-		if m.dir != "" {
+		if strings.Contains(m.dir, "..") {
+			dir = "" // the way up may lead through a symlink
+		} else if m.dir != "" {
 			dir = shell.Resolve(dir, m.dir)
 		}
 		if dir != "" && !step.Dynamic {

@@ -57,6 +57,8 @@ func TestMake(t *testing.T) {
 		"make --dry":                       "/build",
 		"make -i":                          "/build",
 		"make -f other.mk":                 "/build",
+		"make V=@#":                        "/build",
+		"make -C link/..":                  "/build",
 		"make CC=true":                     "/build",
 		"MAKEFLAGS=n make":                 "/build",
 		"PATH=. make":                      "/build",

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/verifier"
@@ -49,13 +50,8 @@ func isAboutKey(f verifier.Finding) bool {
 }
 
 func firstFinding(v verifier.Verdict) string {
-	for _, f := range slices.Concat(v.Reasons(), v.Gaps()) {
-		if f.Target != "" {
-			return f.Target + ": " + f.Detail
-		}
-		return f.Detail
-	}
-	return ""
+	first := slices.Concat(v.Reasons(), v.Gaps(), []verifier.Finding{{}})[0]
+	return strings.TrimPrefix(first.Target+": "+first.Detail, ": ")
 }
 
 // checkPins holds the end of the turn to what its opening pinned.
