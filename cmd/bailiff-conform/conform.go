@@ -120,7 +120,7 @@ func printJSON(out io.Writer, spec *conform.Spec, report *conform.Report, world 
 	fmt.Fprintf(out, "%s,\"results\":[\n", header[:len(header)-1])
 	encoder, separator := json.NewEncoder(out), " "
 	for result := range report.Results() {
-		io.WriteString(out, separator)
+		_, _ = io.WriteString(out, separator) // a fault also fails the next write
 		if err := encoder.Encode(result); err != nil {
 			return err
 		}

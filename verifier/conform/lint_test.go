@@ -20,7 +20,7 @@ func TestLint(t *testing.T) {
 		{"empty", "", "1:empty"},
 		{"not TOML", "\n\nstates = [", "3:syntax"},
 		{"wrong type", "\nstates = 3", "2:syntax"},
-		{"unknown field", twoStates + "gaurd = 'true'\n", "7:unknown_field"},
+		{"unknown field", twoStates + "provided = 'true'\n", "7:unknown_field"},
 		{"no initial", strings.Replace(twoStates, "initial = 'a'", "", 1), "1:missing_field"},
 		{"bad target", strings.Replace(twoStates, "to = 'b'", "to = 'c'", 1), "1:unreachable_state 6:unknown_state"},
 		{"bad source", strings.Replace(twoStates, "from = 'a'", "from = ['a', 'z']", 1), "5:unknown_state"},

@@ -103,6 +103,7 @@ func Parse(data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
+	content = strings.ReplaceAll(content, "\r", "\n")
 	if err := checkText(content); err != nil {
 		return nil, err
 	}

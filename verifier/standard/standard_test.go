@@ -39,6 +39,7 @@ func TestProvisions(t *testing.T) {
 		for form, saved := range map[string]string{
 			"as written":      content,
 			"CRLF and BOM":    "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n"),
+			"CR":              strings.ReplaceAll(content, "\n", "\r"),
 			"trailing spaces": strings.ReplaceAll(content, "\n", " \t\n"),
 			"no form feeds":   strings.ReplaceAll(content, "\f", ""),
 		} {

@@ -68,9 +68,10 @@ func lex(source string) ([][]syntax.Token, error) {
 
 func stringLength(s string, prefix int) int {
 	for i := prefix + 1; i < len(s) && s[i] != '\n'; i++ {
-		if s[i] == s[prefix] {
+		switch s[i] {
+		case s[prefix]:
 			return i + 1
-		} else if s[i] == '\\' {
+		case '\\':
 			i++
 		}
 	}

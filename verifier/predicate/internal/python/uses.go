@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	readingFunctions = "len print sum min max sorted list tuple set frozenset dict bytes bytearray str repr enumerate any all zip isinstance reversed"
+	readingFunctions = "len print sum min max sorted list tuple set frozenset bytes bytearray str repr enumerate any all zip isinstance reversed"
 	readingMethods   = "index count copy get keys values items join format assertEqual assertListEqual assertIn"
 	// reflective names reach variables by strings.
 	reflective = "exec eval globals locals vars setattr delattr __dict__ f_globals f_locals"
@@ -97,7 +97,10 @@ func usesOfParts(n *node, use syntax.Use) (first, rest syntax.Use) {
 			return use, syntax.Reads
 		}
 	case call:
-		if callee := n.parts[0]; callee.kind == name && english.Among(callee.text, readingFunctions) || callee.kind == attribute && english.Among(callee.text, readingMethods) {
+		switch callee := n.parts[0]; {
+		case callee.text == "dict", english.Among(callee.text, "min max get sum") && len(n.parts) > 2:
+			return syntax.Reads, held // The result may be, or hold, an argument.
+		case callee.kind == name && english.Among(callee.text, readingFunctions), callee.kind == attribute && english.Among(callee.text, readingMethods):
 			return syntax.Reads, syntax.Reads
 		}
 		return syntax.Reads, syntax.Shares
