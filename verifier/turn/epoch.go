@@ -9,9 +9,8 @@ import (
 
 // history follows the source from digest to digest.
 type history struct {
-	epoch   int
-	current receipt.Digest
-	// first and last hold the digests of epoch 0 and of the present epoch.
+	epoch int
+	// first and last hold the digests of epoch 0 and of the present epoch. Those of one epoch differ only in files that checks left.
 	first, last map[receipt.Digest]bool
 	// left maps each file that a check made to its content. delivered holds the paths that other runs wrote.
 	left      map[receipt.Path]receipt.Digest
@@ -20,14 +19,14 @@ type history struct {
 
 func newHistory(source receipt.Digest) *history {
 	first := map[receipt.Digest]bool{source: true}
-	return &history{current: source, first: first, last: first, left: map[receipt.Path]receipt.Digest{}, delivered: map[receipt.Path]bool{}}
+	return &history{first: first, last: first, left: map[receipt.Path]receipt.Digest{}, delivered: map[receipt.Path]bool{}}
 }
 
-// arriveAt opens an epoch if the source is not as it was last seen.
+// arriveAt opens an epoch if the source is not one of the present epoch's.
 func (h *history) arriveAt(source receipt.Digest) {
-	if source != h.current {
+	if !h.last[source] {
 		h.epoch++
-		h.current, h.last = source, map[receipt.Digest]bool{source: true}
+		h.last = map[receipt.Digest]bool{source: true}
 	}
 }
 
@@ -76,8 +75,8 @@ func (h *history) follow(run *Run) {
 	h.arriveAt(before)
 	run.Epoch = h.epoch
 	tree, declaration, landed := run.Report.Tree, &run.Report.Action.Declaration, run.Report.Landed()
-	edits := tree.OutsideCount > 0
-	run.altered = edits
+	edits := false
+	run.altered = tree.OutsideCount > 0
 	for i := range tree.Changes {
 		c := &tree.Changes[i]
 		if (c.Class != receipt.ClassSource && c.Class != receipt.ClassLeftover) || c.Status == receipt.Untouched || c.IsFolder() {
@@ -95,13 +94,14 @@ func (h *history) follow(run *Run) {
 			delete(h.left, c.Path)
 		}
 	}
+	// Any other change shows in the digest that the next run, or the end, finds.
 	switch {
 	case !landed:
-	case edits || (after != before && !pure):
-		run.Edits = after != before
+	case edits:
+		run.Edits = !h.last[after]
 		h.arriveAt(after)
-	default:
-		h.current, h.last[after] = after, true
+	case pure && !run.altered:
+		h.last[after] = true
 	}
 }
 

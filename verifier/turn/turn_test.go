@@ -157,6 +157,17 @@ func TestOnlyAChecksOwnFilesKeepTheEpoch(t *testing.T) {
 	expect(t, "the agent's file, rewritten", newStory(1).run("touch new", creates).run("make").run("make test", rewrites).verify(), Unverified, CodeStale)
 }
 
+func TestRunsSideBySideShareAnEpoch(t *testing.T) {
+	s := newStory(1).edit().run("make")
+	edited := s.Source
+	s.run("make test", func(r *receipttest.Run) { r.Create("junit.xml", receipt.ClassSource, "") })
+	s.run("ls", func(r *receipttest.Run) { r.Tree.Before, r.Tree.OutsideCount = edited, 1 })
+	expect(t, "beside a check that leaves a file", s.verify(), Verified, CodeShown)
+
+	s = good().run("make test", func(r *receipttest.Run) { r.Tree.After[0], r.Tree.OutsideCount = r.Tree.After[0]+1, 1 })
+	expect(t, "beside an editor", s.verify(), Unverified, CodeStale)
+}
+
 func TestAnEditAndItsReversalHideNoFailure(t *testing.T) {
 	s := newStory(1).edit().run("make test", fails)
 	failing := s.Source
