@@ -78,7 +78,7 @@ func (r *run) settle(report *verifier.Report) (outcome receipt.Landing, trouble 
 	}
 	settled := landing.Settle(r.folder, report, r.NoLand)
 	if settled.Landing == receipt.Landed && report.MayLand() {
-		if err := r.tools.Keep(r.staged(cacheUppers)); err != nil {
+		if err := r.tools.Keep(r.staged(cacheUppers), r.preferMemory(cacheUppers)); err != nil {
 			r.Notef("the toolchain caches were not kept: %v", err)
 		}
 	}

@@ -22,7 +22,7 @@ func (r *run) layOut() (spec *sandbox.Spec, err error) {
 	a := &r.action
 	r.tools, err = toolchain.Prepare(toolchain.Request{
 		Root: a.Root, GitFolder: a.GitFolder, Dir: a.Dir, State: string(r.State), Layers: r.store.Path(toolchain.LayersName),
-		Environ: slices.Concat(r.Environ, r.plan.Env), Command: r.plan.Command, Hostname: sandbox.HostName, Secrets: r.plan.Secrets,
+		Environ: slices.Concat(r.Environ, r.plan.Env), Command: r.plan.Command, Secrets: r.plan.Secrets, Hostname: sandbox.HostName,
 	})
 	if err != nil {
 		return nil, err
@@ -81,9 +81,10 @@ func (r *run) toolEntries() []sandbox.Entry {
 		entries = append(entries, sandbox.Entry{Kind: sandbox.File, Path: file.Path, Content: file.Content})
 	}
 	for _, cache := range r.tools.Caches {
+		where := staging{r.folder, r.staging.inMemory || cache.Unlikely}
 		entries = append(entries, sandbox.Entry{
 			Kind: sandbox.Overlay, Path: cache.Path, Layers: cache.Lower, Optional: true,
-			Upper: r.staging.path(cacheUppers, cache.Name), Work: r.staging.path(throwaway, cache.Name),
+			Upper: where.path(cacheUppers, cache.Name), Work: where.path(throwaway, cache.Name),
 		})
 	}
 	// What a grant shows is the host's own, not a stand-in.

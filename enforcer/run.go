@@ -49,6 +49,8 @@ type Request struct {
 	Streams streams.Caller
 	// Signals are passed on to the command. Before it starts, one gives the run up.
 	Signals <-chan os.Signal
+	// OnPrepared, if set, is called when Signals begins to be read. Until then, killing the process loses nothing.
+	OnPrepared func()
 	// Notef, if set, hears what the user should be told.
 	Notef func(format string, args ...any)
 	// OnProgress, if set, hears how a slow sensor is doing, and OnAnswered when none is awaited any more.
@@ -241,6 +243,9 @@ func (r *run) prepare(start func() (*sandbox.Sandbox, error)) (err error) {
 
 // begin records the intent and arms the sensors. After it, nothing refuses the run.
 func (r *run) begin() (err error) {
+	if r.OnPrepared != nil {
+		r.OnPrepared()
+	}
 	if r.turn, err = turnchain.Join(r.State, &r.action); err != nil {
 		return err
 	}

@@ -46,6 +46,14 @@ func (s staging) path(names ...string) string {
 
 // staged names a folder in staging for the enforcer, once the sandbox is built.
 func (r *run) staged(name string) string {
+	if r.staging.inMemory {
+		return r.preferMemory(name)
+	}
+	return r.folder.Path(name)
+}
+
+// preferMemory names a folder in the sandbox's memory, if anything is staged there.
+func (r *run) preferMemory(name string) string {
 	if memory := r.box.Files[sandbox.Memory]; memory != nil {
 		return filepath.Join(sandbox.DescriptorPath(int(memory.Fd())), name)
 	}

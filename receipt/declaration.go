@@ -119,6 +119,10 @@ func ParseExpectation(typed string) (Expectation, error) {
 		if e.Content, err = ParseDigest(target[at+len(contentMarker):]); err != nil {
 			return e, fmt.Errorf("%q: %w", typed, err)
 		}
+		// Zero stands for no digest, so a digest of zeros becomes another that no file has.
+		if e.Content.IsZero() {
+			e.Content[len(e.Content)-1] = 1
+		}
 	}
 	switch {
 	case e.Target == "":

@@ -146,10 +146,12 @@ func (o *runOptions) complete(command []string) (copies runCopies, err error) {
 		r.Copies = []string{copies.receipt.path}
 	}
 	signals := make(chan os.Signal, 16)
-	privilege.Notify(signals)
-	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGTSTP)
-	// A reader that has gone must end the command, and still leave a receipt.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	r.OnPrepared = func() {
+		privilege.Notify(signals)
+		signal.Notify(signals, syscall.SIGWINCH, syscall.SIGTSTP)
+		// A reader that has gone must end the command, and still leave a receipt.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	}
 	r.Command, r.Environ, r.Signals, r.Notef = command, os.Environ(), signals, cli.Notef
 	r.Streams = streams.Caller{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	r.State, err = state.Open()
