@@ -3,6 +3,7 @@ package tree
 import (
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bailiff/bailiff/receipt"
@@ -34,7 +35,7 @@ func (l *layer) exitOf(link receipt.Path, classifier *source.Classifier) string 
 		}
 		// A later run could put a symlink in this folder's place, and so send this one anywhere.
 		if name == ".." && at != top && receipt.Within(at, top) && !receipt.Within(start, at) && l.isReplaceable(own(at), classifier) {
-			return strings.Join(append([]string{at, name}, pending...), "/")
+			return spell(at+"/..", pending)
 		}
 		next := path.Join(at, name)
 		target, isLink := "", false
@@ -44,6 +45,9 @@ func (l *layer) exitOf(link receipt.Path, classifier *source.Classifier) string 
 		if !isLink {
 			at = next
 			continue
+		}
+		if slices.Contains(pending, "..") && l.isReplaceable(own(next), classifier) {
+			return spell(next, pending)
 		}
 		if followed++; followed > maxLinks {
 			return ""
@@ -58,7 +62,11 @@ func (l *layer) exitOf(link receipt.Path, classifier *source.Classifier) string 
 	return at
 }
 
-// isReplaceable reports whether a folder holds no source, so that a run may remove it by default.
+func spell(start string, rest []string) string {
+	return strings.Join(append([]string{start}, rest...), "/")
+}
+
+// isReplaceable reports whether a path is anything but a folder that held source, which no run removes by default.
 func (l *layer) isReplaceable(folder receipt.Path, classifier *source.Classifier) bool {
 	_, sourceDepth := classifier.Classify(l.outer(folder).Join("entry"), receipt.Entry{}, false)
 	return sourceDepth < len(l.outer(folder).Names())

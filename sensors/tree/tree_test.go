@@ -74,7 +74,7 @@ func TestChangesAndDigests(t *testing.T) {
 		{"newly tracked", committed + "git hash-object -w build/o", "git update-index --add --info-only --cacheinfo 100644,$(git hash-object build/o),build/o", "M:.git/index:git:0"},
 		{"nested repository", committed + "cd src; git init -q; touch x.o", "echo x > src/x.o", "M:src/x.o:source:1"},
 		{"new repository", project, "mkdir obj/.git", "C:obj/.git:source:0"},
-		{"symlinks", project + "ln -s /etc old", "ln -s ../src/./a src/in; ln -s old/passwd via; ln -s loop loop; ln -s .. src/up; ln -s src/up/../../../../../../../.. far",
+		{"symlinks", project + "ln -s /etc old", "ln -s ../src/./a src/in; ln -s old/passwd via; ln -s loop loop; ln -s .. src/up; ln -s ../../../../../../../.. far",
 			"C:far:source:0>/ C:loop:source:0 C:src/in:source:1 C:src/up:source:1 C:via:source:0>/etc/passwd"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -92,8 +92,8 @@ func TestChangesAndDigests(t *testing.T) {
 
 func TestSymlinkThroughAFolderThatCouldBeReplaced(t *testing.T) {
 	testbed.Modes(t, project, func(t *testing.T, b *testbed.Bed) {
-		statement := b.Observe(New(""), "ln -s obj/../src/a loose; ln -s src/deep/../a firm; ln -s $(dirname $PWD)/root/build/../src/a build/own")
-		expect(t, statement, "C:build/own:output:0 C:firm:source:0 C:loose:source:0>"+b.Tree+"/obj/../src/a")
+		statement := b.Observe(New(""), "ln -s obj/../src/a loose; ln -s src/deep/../a firm; ln -s $(dirname $PWD)/root/build/../src/a build/own; ln -s src/deep hop; ln -s hop/../a via")
+		expect(t, statement, "C:build/own:output:0 C:firm:source:0 C:hop:source:0 C:loose:source:0>"+b.Tree+"/obj/../src/a C:via:source:0>"+b.Tree+"/hop/../a")
 	})
 }
 
