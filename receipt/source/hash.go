@@ -26,18 +26,22 @@ func (s *Stat) IsLarge() bool { return s.Size >= 4<<20 }
 // hash asks the walk to set the Content of a file or symlink in v's folder.
 func (s *Snapshot) hash(v *Visit, node *Node) {
 	if node.IsLarge() {
-		v.Go(func() { s.HashNow(v.Folder, v.Path, node) })
+		v.Go(func() { s.read(v.Folder, v.Path, node, s.options.Cache != nil) })
 	} else {
-		s.HashNow(v.Folder, v.Path, node)
+		s.read(v.Folder, v.Path, node, s.options.Cache != nil)
 	}
 }
 
 // HashNow sets the Content of a file or symlink in folder, which lies at path, and a file's Stat to go with it.
 func (s *Snapshot) HashNow(folder Folder, path receipt.Path, node *Node) {
+	s.read(folder, path, node, false)
+}
+
+func (s *Snapshot) read(folder Folder, path receipt.Path, node *Node, forCache bool) {
 	var err error
 	switch node.Type {
 	case receipt.File:
-		err = s.hashFile(folder, node)
+		err = s.hashFile(folder, node, forCache)
 	case receipt.Symlink:
 		var target string
 		if target, err = folder.Readlink(node.Name); err == nil {
@@ -49,7 +53,7 @@ func (s *Snapshot) HashNow(folder Folder, path receipt.Path, node *Node) {
 	}
 }
 
-func (s *Snapshot) hashFile(folder Folder, node *Node) error {
+func (s *Snapshot) hashFile(folder Folder, node *Node, forCache bool) error {
 	file, err := folder.OpenFile(node.Name)
 	if err != nil {
 		return err
@@ -61,7 +65,7 @@ func (s *Snapshot) hashFile(folder Folder, node *Node) error {
 		return fmt.Errorf("%w: sparse files have over %d GiB of holes", ErrLimit, maxHoleBytes>>30)
 	}
 	// Asked before the first byte is read, so that a write during the read shows in the next Stat.
-	settled := s.options.Cache != nil && file.Settled()
+	settled := forCache && file.Settled()
 	chunk, sum := chunks.Get().(*[chunkBytes]byte), sha256.New()
 	defer chunks.Put(chunk)
 	for left := node.Size; left > 0; s.options.Steps.Add(1) {

@@ -61,7 +61,7 @@ func (j *journal) watchLate(path receipt.Path, moved bool) {
 
 func (j *journal) watchPatiently(v *source.Visit) (*folder, error) {
 	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
-		watched, err := j.watcher.watch(v, false)
+		watched, err := j.watcher.watch(v, ".", false)
 		if !errors.Is(err, errNoWatches) || j.MaxWatches > 0 || j.watcher.exhausted.Load() || time.Since(start) > lateWait {
 			return watched, err
 		}

@@ -75,14 +75,15 @@ func (w *watcher) close() {
 	closing.Wait()
 }
 
-// watch returns the record of v's folder, which is new unless the folder was already watched.
-func (w *watcher) watch(v *source.Visit, original bool) (*folder, error) {
-	// inotify takes only a path. This one is short however deep the folder lies, and cannot be swapped.
-	name := "/proc/self/fd/" + strconv.Itoa(int(v.Folder.(source.Descriptor)))
+// watch returns the record of the folder called name in v's, or for "." of v's own.
+// The record is new unless the folder was already watched.
+func (w *watcher) watch(v *source.Visit, name string, original bool) (*folder, error) {
+	// inotify takes only a path. This one is short however deep the folder lies.
+	path := "/proc/self/fd/" + strconv.Itoa(int(v.Folder.(source.Descriptor))) + "/" + name
 	var ids [queues]int32
 	for q, instance := range w.instances {
 		// Without IN_MASK_ADD, the kernel would empty an existing watch's mask for a moment.
-		id, err := unix.InotifyAddWatch(instance, name, queue(q).mask()|unix.IN_MASK_ADD)
+		id, err := unix.InotifyAddWatch(instance, path, queue(q).mask()|unix.IN_MASK_ADD|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW)
 		if err != nil {
 			return nil, err
 		}
@@ -92,7 +93,9 @@ func (w *watcher) watch(v *source.Visit, original bool) (*folder, error) {
 	defer w.mutex.Unlock()
 	watched := w.folders[mainQueue][ids[mainQueue]]
 	if watched == nil {
-		watched = &folder{path: v.Path, original: original}
+		if watched = (&folder{path: v.Path, original: original}); name != "." {
+			watched.path = v.Path.Join(name)
+		}
 	}
 	for q := range w.instances {
 		w.folders[q][ids[q]] = watched
@@ -101,32 +104,6 @@ func (w *watcher) watch(v *source.Visit, original bool) (*folder, error) {
 		return nil, errNoWatches
 	}
 	return watched, nil
-}
-
-// watchAll watches top, which lies at path, and every folder beneath it.
-func (w *watcher) watchAll(top source.Folder, path receipt.Path, done *atomic.Int64) {
-	var visit func(v *source.Visit)
-	visit = func(v *source.Visit) {
-		if w.exhausted.Load() {
-			return
-		}
-		done.Add(1)
-		// Last, so that the walk's own listings fill no queue.
-		v.Then(func() {
-			if _, err := w.watch(v, true); err != nil {
-				w.fail(v.Path, err)
-			}
-		})
-		err := v.Folder.(source.Descriptor).Each(func(name []byte, kind receipt.FileType, _ uint64) {
-			if kind == receipt.Folder {
-				v.Enter(string(name), visit)
-			}
-		})
-		if err != nil {
-			w.fail(v.Path, err)
-		}
-	}
-	source.Walk(top, path, visit, w.fail)
 }
 
 func (w *watcher) fail(path receipt.Path, err error) {
