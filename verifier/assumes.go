@@ -34,7 +34,8 @@ func (r *Report) assumptions() []Assumption {
 	assume(a.Mode == receipt.InPlace, "in_place", "The run was in place, so an effect may be that of another process on the host.")
 	assume(a.Mode == receipt.InPlace && len(a.Redirects) > 0, "redirected_output",
 		"Changes to the files that held bailiff's output are taken to be that output.")
-	assume(r.Exec != nil, "exec_arguments", "Arguments are read from the program's own memory, where it can rewrite them. "+
+	assume(r.Exec != nil, "exec_arguments", "A program is confirmed when its runtime starts. One with no runtime can rewrite its arguments, "+
+		"and without --exec can be swapped in unseen. "+
 		"Code that is loaded or interpreted without an exec is not a program start.")
 	assume(r.Exec == nil, "programs_unseen", "No sensor saw which programs were started.")
 	assume(r.Network != nil, "network_content", "Traffic is counted and not read, so an allowed host may have received anything the command could read.")
