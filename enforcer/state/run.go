@@ -106,7 +106,7 @@ func (r *Run) Stage(layer Layer, lower string) (upper, work string, err error) {
 // Unstage deletes the upper layers, when nothing in them is worth keeping.
 func (r *Run) Unstage() (err error) {
 	for _, layer := range Layers() {
-		err = errors.Join(err, os.RemoveAll(r.Path(layer.Upper())))
+		err = errors.Join(err, RemoveAll(r.Path(layer.Upper())))
 	}
 	return err
 }
@@ -163,7 +163,7 @@ func (r *Run) clear() error {
 	names, err := Names(r.Path())
 	for _, name := range names {
 		if name != droppedName {
-			err = errors.Join(err, os.RemoveAll(r.Path(name)))
+			err = errors.Join(err, RemoveAll(r.Path(name)))
 		}
 	}
 	if err != nil {
@@ -197,7 +197,7 @@ func (r *Run) Close() error {
 		case slices.ContainsFunc(Layers(), func(l Layer) bool { return name == l.Upper() || name == l.Replaced() }):
 			_ = syscall.Rmdir(r.Path(name)) // only an empty folder goes
 		case !strings.HasPrefix(name, JournalPrefix):
-			err = errors.Join(err, os.RemoveAll(r.Path(name)))
+			err = errors.Join(err, RemoveAll(r.Path(name)))
 		}
 	}
 	if err != nil || syscall.Rmdir(r.Path()) == nil {

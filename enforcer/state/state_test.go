@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/bailiff/bailiff/receipt"
@@ -152,5 +153,20 @@ func TestAlteredRecordIsRefused(t *testing.T) {
 	check(t, WriteFile(records[0].File, []byte(strings.Replace(string(sealed), "because", "Because", 1))))
 	if _, err := f.Records(id); !errors.Is(err, receipt.ErrSignature) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestRemoveAllPastTheDescriptorLimit(t *testing.T) {
+	const limit = 200
+	top := filepath.Join(t.TempDir(), "top")
+	for _, chain := range []string{"a/", "b/"} {
+		check(t, os.MkdirAll(filepath.Join(top, strings.Repeat(chain, 3*limit)), 0o700))
+	}
+	var usual syscall.Rlimit
+	check(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &usual))
+	check(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: limit, Max: usual.Max}))
+	defer func() { check(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &usual)) }()
+	if check(t, RemoveAll(top)); Exists(top) {
+		t.Error("it is still there")
 	}
 }
