@@ -2,6 +2,7 @@ package landing
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bailiff/bailiff/receipt"
+	"github.com/bailiff/bailiff/receipt/source"
 )
 
 const folderFlags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
@@ -127,6 +129,9 @@ func (c *cursor) children(folder receipt.Path) ([]receipt.Path, error) {
 
 // beneath calls visit for everything in folder, each folder before its content.
 func (c *cursor) beneath(folder receipt.Path, visit func(receipt.Path, node) error) error {
+	if len(c.open) > source.MaxDepth+1 {
+		return fmt.Errorf("%.80s… nests over %d folders deep", folder, source.MaxDepth)
+	}
 	paths, err := c.children(folder)
 	if err != nil {
 		return err

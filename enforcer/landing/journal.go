@@ -56,6 +56,7 @@ type journal struct {
 	Record *receipt.Record `cbor:"5,keyasint,omitzero"`
 	// Leftovers is how this changes the project's list of them.
 	Leftovers []leftoverChange `cbor:"6,keyasint,omitempty"`
+	RootInode uint64           `cbor:"7,keyasint"`
 
 	run   *state.Run
 	phase phase
@@ -196,7 +197,7 @@ func (j *journal) tidy() error {
 		if j.phase != committed {
 			spent = unused
 		}
-		errs = append(errs, os.RemoveAll(spent), os.RemoveAll(plan.Shelf))
+		errs = append(errs, state.RemoveAll(spent), state.RemoveAll(plan.Shelf))
 	}
 	if j.phase != committed {
 		if err := errors.Join(errs...); err != nil || j.phase == "" {

@@ -65,7 +65,7 @@ func begun(t *testing.T) (*journal, *site) {
 		{Path: "turns", Status: receipt.Modified, Before: file("old"), After: folder},
 		{Path: "turns/c", Status: receipt.Created, After: file("new")},
 	}})
-	j := &journal{Root: root, run: run}
+	j := &journal{Root: root, RootInode: inodeOf(root), run: run}
 	p, err := o.plan(j, o.sets[0])
 	defer p.close()
 	check(t, err)

@@ -49,7 +49,7 @@ func Settle(run *state.Run, report *verifier.Report, preview bool) Result {
 	case result.Landing == receipt.Landed:
 		// Another run may have been killed while landing since this one began. `list` shows what became of it.
 		Recover(run.State, func(string, ...any) {})
-		o.leftovers = leftoversOf(action, report.Tree)
+		o.rootInode, o.leftovers = action.Tree.Inode, leftoversOf(action, report.Tree)
 		result = o.execute(run)
 	}
 	noteGrowth(run.State, report.Tree.Changes, result.Landing == receipt.Landed)

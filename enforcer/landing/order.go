@@ -16,6 +16,8 @@ type order struct {
 	root      string
 	direction direction
 	sets      []changeSet
+	// rootInode, unless zero, is the folder that must still be at root.
+	rootInode uint64
 	// since is when the trees were last known to hold each change's Before.
 	since receipt.Time
 	// staged marks entries that come straight from the command, and have yet to be made fit to land.
@@ -36,7 +38,11 @@ func (o *order) execute(run *state.Run) (result Result) {
 		return failed(err)
 	}
 	defer unlock()
-	j := &journal{Root: o.root, Direction: o.direction, Record: o.record, Leftovers: o.leftovers, run: run}
+	rootInode := inodeOf(o.root)
+	if o.rootInode != 0 && o.rootInode != rootInode {
+		return Result{Landing: receipt.Conflicted, Conflicts: []receipt.Path{receipt.RootPath}}
+	}
+	j := &journal{Root: o.root, RootInode: rootInode, Direction: o.direction, Record: o.record, Leftovers: o.leftovers, run: run}
 	var planners []*planner
 	for _, set := range o.sets {
 		p, err := o.plan(j, set)
@@ -57,6 +63,15 @@ func (o *order) execute(run *state.Run) (result Result) {
 		err = j.carryOut(0)
 	}
 	return j.conclude(err)
+}
+
+// inodeOf is zero for a path that leads nowhere. A device's number may change with a reboot, so it is left out.
+func inodeOf(path string) uint64 {
+	var stat unix.Stat_t
+	if unix.Stat(path, &stat) != nil {
+		return 0
+	}
+	return stat.Ino
 }
 
 func failed(err error) Result { return Result{Landing: receipt.LandingFailed, Err: err} }

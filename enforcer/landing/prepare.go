@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/bailiff/bailiff/enforcer/state"
 	"github.com/bailiff/bailiff/receipt"
 )
 
@@ -76,7 +76,7 @@ func (p *planner) prepareContent(folder receipt.Path, found node) error {
 			_, err = p.prepare(path)
 			p.prepared++
 		} else if at, err = p.incoming.reach(path, false); err == nil {
-			pruned, err = true, os.RemoveAll(at.short())
+			pruned, err = true, state.RemoveAll(at.short())
 		}
 		if err != nil {
 			return err

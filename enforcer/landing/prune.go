@@ -171,16 +171,24 @@ func inventory(folder state.Folder) ([]Kept, error) {
 const blockBytes = 512
 
 // diskUse counts what it can reach: the folder may be taken up while it is measured.
-func diskUse(path string) (bytes int64) {
-	top, err := openCursor(path)
-	if err != nil {
-		return 0
+func diskUse(path string) int64 { return diskUseAt(unix.AT_FDCWD, path) }
+
+// diskUseAt builds no paths, which a command can make very long.
+func diskUseAt(folder int, name string) (bytes int64) {
+	at := place{folder: folder, name: name}
+	found, _ := at.look()
+	if bytes = found.blocks * blockBytes; !found.isFolder() {
+		return bytes
 	}
-	defer top.close()
-	_ = top.beneath(receipt.RootPath, func(_ receipt.Path, found node) error {
-		bytes += found.blocks * blockBytes
-		return nil
-	})
+	opened, err := at.open(folderFlags)
+	if err != nil {
+		return bytes
+	}
+	defer opened.Close()
+	names, _ := opened.Readdirnames(0)
+	for _, inner := range names {
+		bytes += diskUseAt(int(opened.Fd()), inner)
+	}
 	return bytes
 }
 

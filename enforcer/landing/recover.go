@@ -54,7 +54,7 @@ func (j *journal) resume(notef Notef) error {
 	if j.phase != swapping {
 		return j.tidy()
 	}
-	if !state.Exists(j.Root) {
+	if inodeOf(j.Root) != j.RootInode {
 		if time.Since(j.Planned.UTC()) > DefaultBounds().Withheld.Age {
 			return os.Remove(j.run.Path(string(swapping)))
 		}

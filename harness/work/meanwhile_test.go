@@ -37,16 +37,17 @@ func TestEditsMadeMeanwhileSurvive(t *testing.T) {
 		script, meanwhile string
 		conflicts         bool
 	}{
-		"both edit":                   {"echo theirs > src/a", "echo mine > src/a", true},
-		"edit keeps size and time":    {"echo theirs > src/a", "cp -p src/a ../t; printf new > src/a; touch -r ../t src/a", true},
-		"both create":                 {"echo theirs > n", "echo mine > n", true},
-		"run deletes an edited file":  {"rm src/a", "echo mine > src/a", true},
-		"run deletes its folder":      {"rm -r src", "echo mine > src/a", true},
-		"run edits a deleted file":    {"echo theirs > src/a", "rm src/a", true},
-		"run edits in a moved folder": {"echo theirs > src/a", "mv src lib", true},
-		"folder becomes a symlink":    {"echo theirs > src/n", "mv src ../elsewhere; ln -s ../elsewhere src", true},
-		"file for a folder in use":    {"rm -r src; echo theirs > src", "echo mine > src/c", true},
-		"both make the same edit":     {"echo same > src/a", "echo same > src/a", false},
+		"both edit":                    {"echo theirs > src/a", "echo mine > src/a", true},
+		"edit keeps size and time":     {"echo theirs > src/a", "cp -p src/a ../t; printf new > src/a; touch -r ../t src/a", true},
+		"both create":                  {"echo theirs > n", "echo mine > n", true},
+		"run deletes an edited file":   {"rm src/a", "echo mine > src/a", true},
+		"run deletes its folder":       {"rm -r src", "echo mine > src/a", true},
+		"run edits a deleted file":     {"echo theirs > src/a", "rm src/a", true},
+		"run edits in a moved folder":  {"echo theirs > src/a", "mv src lib", true},
+		"folder becomes a symlink":     {"echo theirs > src/n", "mv src ../elsewhere; ln -s ../elsewhere src", true},
+		"file for a folder in use":     {"rm -r src; echo theirs > src", "echo mine > src/c", true},
+		"new file in a deleted folder": {"rm -r src", "echo mine > src/c", true},
+		"both make the same edit":      {"echo same > src/a", "echo same > src/a", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -73,6 +74,13 @@ func TestEditsMadeMeanwhileSurvive(t *testing.T) {
 	}
 }
 
+func TestNothingLandsInAFolderThatTookTheRootsPlace(t *testing.T) {
+	p := rig.NewProject(t, nil)
+	if status, stderr := runAround(t, p, "echo theirs > n", `mv "$PWD" "$PWD.old"; mkdir "$PWD"`); status != 121 || p.Read("n") != "" {
+		t.Fatalf("status %d\n%s", status, stderr)
+	}
+}
+
 func TestApplyAfterTheTreeMovedOn(t *testing.T) {
 	p := rig.NewProject(t, map[string]string{".gitignore": "out\n", "a": "old", "out/o": "old"})
 	must(t, p, "bailiff", runArgs("touch -d @1 a; echo new > out/o", append(anything, "--no-land")...)...)
@@ -87,12 +95,13 @@ func TestApplyAfterTheTreeMovedOn(t *testing.T) {
 	}
 }
 
-func TestDeletedFolderKeepsAFileMadeMeanwhile(t *testing.T) {
+func TestDeletedFolderKeepsAFileMadeSince(t *testing.T) {
 	p := rig.NewProject(t, map[string]string{"src/a": "old", "src/sub/b": "old"})
-	_, stderr := runAround(t, p, "rm -r src", "echo mine > src/sub/c", anything...)
-	if p.Read("src/sub/c") != "mine\n" {
-		t.Fatalf("the new file is lost\n%s", stderr)
-	}
+	must(t, p, "bailiff", runArgs("rm -r src", append(anything, "--no-land")...)...)
+	p.Write(map[string]string{"src/sub/c": "mine"})
+	want := bareResult(t, p, "rm src/a src/sub/b")
+	must(t, p, "bailiff", "apply", "last")
+	want.check(t, p.Root, "applied")
 }
 
 // killMidway kills a run of busyScript after its first rename in the tree, and before its last.

@@ -14,10 +14,12 @@ import (
 )
 
 func TestLandedEqualsBareAndUndoRestores(t *testing.T) {
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
+	// The copy lies where an ordinary user can start it.
+	tools := rig.NewProject(t, nil)
+	self := filepath.Join(tools.Root, "operate")
+	original, err := os.Executable()
+	tools.Must(err)
+	must(t, tools, "sh", "-ec", `cp "$0" "$1"; chmod 755 "$1" . ..`, original, self)
 	for n := range uint64(*sequences) {
 		t.Run(fmt.Sprint("seed ", *seed+n), func(t *testing.T) {
 			t.Parallel()
@@ -30,6 +32,8 @@ func checkSequence(t *testing.T, self string, random *rand.Rand) {
 	p := rig.NewProject(t, map[string]string{".gitignore": "out\n*.o\n"})
 	if random.IntN(4) == 0 {
 		moveState(t, p, "/dev/shm")
+	} else if random.IntN(3) == 0 {
+		p.Unprivileged()
 	}
 	// The first tree has no hard links: staging leaves a file's other names as they were.
 	setUp := randomOperations(random, strings.Fields("mkdir mkdir write write write write symlink chmod"), nil, 30)
