@@ -110,10 +110,21 @@ func (s *runStore) showText(out io.Writer, run *storedRun, verbose bool) error {
 	return nil
 }
 
+// withoutUniformCRs hides the line ends of a CRLF file, unless some lines lack them.
+func withoutUniformCRs(diff string) string {
+	_, hunks, _ := strings.Cut(diff, "\n@@")
+	for line := range strings.Lines("@@" + hunks) {
+		if strings.IndexByte(" +-", line[0]) >= 0 && !strings.HasSuffix(line, "\r\n") {
+			return diff
+		}
+	}
+	return strings.ReplaceAll(diff, "\r\n", "\n")
+}
+
 func paintDiff(paint cli.Painter, diff string) string {
 	colours := map[byte]cli.Colour{'+': cli.Green, '-': cli.Red, '@': cli.Dim, 'd': cli.Yellow}
 	var out strings.Builder
-	for line := range strings.Lines(diff) {
+	for line := range strings.Lines(withoutUniformCRs(diff)) {
 		shown := text.Block(strings.TrimSuffix(line, "\n"))
 		if colour, ok := colours[line[0]]; ok {
 			shown = paint.Paint(colour, shown)
