@@ -15,47 +15,19 @@ import (
 const maxFaults = 10
 
 func (p *Policy) decode() error {
-	err := toml.NewDecoder(strings.NewReader(p.source)).DisallowUnknownFields().Decode(p)
-	var unknown *toml.StrictMissingError
+	if err := p.checkKeys(); err != nil {
+		return err
+	}
+	err := toml.Unmarshal([]byte(p.source), p)
 	var malformed *toml.DecodeError
 	switch {
 	case err == nil:
 		return nil
-	case errors.As(err, &unknown):
-		var faults []error
-		for _, field := range unknown.Errors[:min(len(unknown.Errors), maxFaults)] {
-			line, _ := field.Position()
-			faults = append(faults, fmt.Errorf("%s:%d: unknown key %.80q; %s", p.File, line, strings.Join(field.Key(), "."), keysBeside(field.Key())))
-		}
-		return errors.Join(faults...)
 	case errors.As(err, &malformed):
 		line, _ := malformed.Position()
 		return fmt.Errorf("%s:%d: %s", p.File, line, cmp.Or(lookalikeIn(p.source, line, malformed), explain(malformed)))
 	}
 	return fmt.Errorf("%s: %w", p.File, err)
-}
-
-// keysBeside says what could stand where the unknown key does.
-func keysBeside(key []string) string {
-	var settings []string
-	for _, field := range new(Settings).Fields() {
-		settings = append(settings, string(field.Key))
-	}
-	switch table := strings.ToLower(key[0]); {
-	case len(key) == 1:
-	case table == "project":
-		settings = slices.DeleteFunc(settings, func(name string) bool { return name == string(KeyExpect) })
-		return "[project] has build, test, clean, outputs, " + strings.Join(settings, ", ")
-	case table == "tool":
-		return "[tool.NAME] has command, " + strings.Join(settings, ", ")
-	case table == "standard":
-		return "[standard] has file, sha256, name, applicable, not_applicable"
-	case table == "predicate":
-		return "[[predicate]] has provision, kind, file, name, when, value"
-	case table == "check":
-		return "[[check]] has id, provision, command, decisive"
-	}
-	return "keys go under [project], [tool.NAME], [standard], [[predicate]] or [[check]]"
 }
 
 // lookalikeIn names a character that a word processor or web page put in place of TOML's own.

@@ -208,3 +208,17 @@ func TestLookalikesAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestUnknownAndCountlessKeys(t *testing.T) {
+	for source, want := range map[string]string{
+		"tool.a = {command = ['x'], wrote = []}":                           `f:1: unknown key "tool.a.wrote"`,
+		"check = [{id = 'a'},\n{ident = 'b'}]":                             `f:2: unknown key "check.ident"`,
+		"[project]\ntimeout.x = 1":                                         "has no keys",
+		strings.Repeat("x = 1\n", 100000):                                  `f:10: unknown key "x"`,
+		"[standard.not_applicable]\n" + strings.Repeat("a='b'\n", maxKeys): "more than 8192 keys",
+	} {
+		if _, err := Parse("f", source); err == nil || !strings.Contains(err.Error(), want) || strings.Count(err.Error(), "\n") >= maxFaults {
+			t.Errorf("%.60q: got %v", source, err)
+		}
+	}
+}

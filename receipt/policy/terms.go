@@ -48,6 +48,9 @@ func (e *SettingError) Unwrap() error { return e.Cause }
 // maxValues bounds one list, since every effect is matched against every pattern.
 const maxValues = 4096
 
+// maxGrants bounds a list of mounts or variables, each of which is compared with the others.
+const maxGrants = 256
+
 // Compile checks the settings. Its error is a *SettingError.
 func (s Settings) Compile(base Base) (Terms, error) {
 	terms := DefaultTerms()
@@ -57,8 +60,12 @@ func (s Settings) Compile(base Base) (Terms, error) {
 	}
 	for _, field := range s.Fields() {
 		values := field.Values()
-		if len(values) > maxValues {
-			return Terms{}, &SettingError{field.Key, "", fmt.Errorf("more than %d values; name folders or patterns instead", maxValues)}
+		most := maxValues
+		if field.Key == KeyMount || field.Key == KeyEnv || field.Key == KeySecret {
+			most = maxGrants
+		}
+		if len(values) > most {
+			return Terms{}, &SettingError{field.Key, "", fmt.Errorf("more than %d values; name folders or patterns instead", most)}
 		}
 		for _, value := range values {
 			if err := terms.add(field.Key, value, base); err != nil {
