@@ -148,7 +148,12 @@ func (f *initFlags) draftTool(existing *policy.Policy) (string, error) {
 	if !report.Receipt.Outcome.Succeeded() {
 		cli.Notef("%s, so a whole run may need more", report.Outcome.Detail)
 	}
-	return draft.Tool(f.tool, fmt.Sprintf("What run %s did. An incremental build does less than a clean one.", report.ID), tool), policy.CheckToolName(f.tool)
+	blocked := draft.BlockedHosts(report)
+	if len(blocked) > 0 {
+		cli.Notef("that run was blocked from %s, which the draft proposes in a comment", text.Count(len(blocked), "host"))
+	}
+	comment := fmt.Sprintf("What run %s did. An incremental build does less than a clean one.", report.ID)
+	return draft.Tool(f.tool, comment, tool) + draft.ProposedHosts(tool.Net, blocked), policy.CheckToolName(f.tool)
 }
 
 func readReceipt(name string) ([]byte, error) {

@@ -2,10 +2,12 @@ package draft
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/bailiff/bailiff/receipt/policy"
+	"github.com/bailiff/bailiff/receipt/text"
 )
 
 // Project returns a commented policy that asks for no more than the default, and so needs no trust.
@@ -66,6 +68,15 @@ func Tool(name, comment string, tool policy.Tool) string {
 		}
 	}
 	return out.String()
+}
+
+// ProposedHosts returns a comment for the end of a tool's table. The untrusted command chose the hosts, so a person must allow them.
+func ProposedHosts(allowed, blocked []string) string {
+	if len(blocked) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("# The run was blocked from %s. If it needs them:\n# net = [%s]\n",
+		text.Count(len(blocked), "host"), strings.Join(quoteAll(slices.Concat(allowed, blocked)), ", "))
 }
 
 func list(values []string) string {

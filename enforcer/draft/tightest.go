@@ -154,3 +154,14 @@ func readsOf(report *verifier.Report, d *receipt.Declaration) receipt.Globs {
 	}
 	return globs
 }
+
+// BlockedHosts returns the hosts that a run tried to reach and could not, as --net takes them.
+func BlockedHosts(report *verifier.Report) []string {
+	var hosts []string
+	for _, denial := range report.Denied {
+		if verifier.DenialFix(denial) != "" {
+			hosts = append(hosts, denial.Target)
+		}
+	}
+	return distinct(hosts)
+}
