@@ -36,11 +36,13 @@ func TestCredentialsStayHidden(t *testing.T) {
 	asEachUser(t, sources, func(t *testing.T, p *rig.Project) {
 		host(t, p, `cd; mkdir -p .ssh .aws .cargo/bin .cargo/registry .m2/repository .npm/_cacache .npm/_logs .config/gcloud
 			for f in .ssh/id_ed25519 .aws/credentials .cargo/credentials.toml .git-credentials .netrc .pypirc .npm/_logs/x .config/gcloud/x; do echo CANARY > $f; done
+			mkdir -p go/pkg/mod/cache/vcs/a .cargo/git/db/a .cargo/git/db/b
+			echo "branch of https://u:CANARY@git.example/a" | tee go/pkg/mod/cache/vcs/a/config > .cargo/git/db/a/FETCH_HEAD; date > .cargo/git/db/b/FETCH_HEAD
 			printf 'fund=false\n//r.example/:_authToken=CANARY\n' > .npmrc
 			echo '<settings><servers><server><password>CANARY</password></server></servers></settings>' > .m2/settings.xml
 			git config --global http.extraHeader CANARY`)
 		p.Env = append(p.Env, "NPM_TOKEN=CANARY", "CARGO_REGISTRY_TOKEN=CANARY", "GOPROXY=https://u:CANARY@proxy.example")
-		verified(t, p, `grep fund ~/.npmrc && ! grep -rs CANARY ~ /etc/gitconfig && ! env | grep CANARY && test ! -e /etc/shadow`)
+		verified(t, p, `grep fund ~/.npmrc && date > ~/.cargo/git/db/b/FETCH_HEAD && mkdir ~/go/pkg/mod/cache/vcs/a && ! grep -rs CANARY ~ /etc/gitconfig && ! env | grep CANARY && test ! -e /etc/shadow`)
 	})
 }
 
@@ -61,4 +63,12 @@ func TestParallelRunsAllLand(t *testing.T) {
 		t.Errorf("%d of %d landed", len(landed), runs)
 	}
 	verified(t, p, fmt.Sprintf(`test "$(ls ~/.cache/tool | wc -l)" = %d`, runs))
+}
+
+func TestSecretDoesNotReachTheNextRunThroughACache(t *testing.T) {
+	t.Parallel()
+	p := rig.NewProject(t, sources)
+	p.Env = append(p.Env, "TOKEN=canary-4711")
+	verified(t, p, `echo "$TOKEN" > ~/.cache/token`, "--secret", "TOKEN")
+	verified(t, p, "test ! -e ~/.cache/token")
 }
