@@ -95,6 +95,7 @@ func (s *runStore) showText(out io.Writer, run *storedRun, verbose bool) error {
 	case run.holds == landing.HoldsChanges:
 		row("next", "`bailiff apply %s` lands its changes, and `discard` drops them", run.id)
 	}
+	showProcesses(out, run.report.Exec, verbose)
 	gap := "\n"
 	leftOut, err := s.differences(run, verbose, func(d landing.Difference) error {
 		_, err := io.WriteString(out, gap+paintDiff(paint, d.Text))
