@@ -152,11 +152,3 @@ func subjects(r *verifier.Report, choices ...[]resource) []resource {
 	}
 	return []resource{citeReceipt(r)}
 }
-
-func escapeAll(words []string) []string {
-	escaped := make([]string, len(words))
-	for i, word := range words {
-		escaped[i] = text.Escape(word)
-	}
-	return escaped
-}

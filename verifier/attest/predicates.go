@@ -24,14 +24,10 @@ type parameters struct {
 }
 
 func parametersOf(a *receipt.Action) parameters {
-	p := parameters{
-		Command: escapeAll(a.Command), Dir: text.Escape(string(a.Dir)), Flags: verifier.Flags(a),
-		Tool: text.Escape(a.Tool), Nonce: hex.EncodeToString(a.Challenge),
+	return parameters{
+		Command: text.EscapeAll(a.Command), Dir: text.Escape(string(a.Dir)), Flags: verifier.Flags(a),
+		Outputs: text.EscapeAll(a.Declaration.Outputs), Tool: text.Escape(a.Tool), Nonce: hex.EncodeToString(a.Challenge),
 	}
-	for _, glob := range a.Declaration.Outputs {
-		p.Outputs = append(p.Outputs, text.Escape(string(glob)))
-	}
-	return p
 }
 
 // enforcerID names the machine by the key that sealed the receipt.

@@ -62,7 +62,7 @@ func processes(report *receipt.ExecReport) []process {
 	listed := make([]bool, len(report.Programs))
 	for _, start := range report.Starts {
 		program := report.Programs[start.Program]
-		list = append(list, process{text.Escape(program.Path), program.Content, escapeAll(report.Arguments(start)), start.Parent})
+		list = append(list, process{text.Escape(program.Path), program.Content, text.EscapeAll(report.Arguments(start)), start.Parent})
 		listed[start.Program] = true
 	}
 	// After a flood the sensor still names programs, but no longer each start.

@@ -3,11 +3,9 @@
 package reading
 
 import (
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"sync"
@@ -133,7 +131,5 @@ func digestFile(name string) (receipt.Digest, error) {
 		return receipt.Digest{}, err
 	}
 	defer f.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, f)
-	return receipt.Digest(hash.Sum(nil)), err
+	return receipt.SumReader(f)
 }

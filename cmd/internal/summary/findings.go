@@ -11,8 +11,9 @@ import (
 	"github.com/bailiff/bailiff/verifier"
 )
 
-// findings prints why v is no pass. r is nil unless v is about a run.
-func (p printer) findings(v verifier.Verdict, r *verifier.Report) {
+// findings prints why the run is no pass.
+func (p printer) findings(r *verifier.Report) {
+	v := r.Verdict
 	if left := p.list(cli.Red, "failed", v.Reasons()); left > 0 {
 		p.more(fmt.Sprintf("and %d more; %s", left, p.seeAll(r)))
 		if fix := fixForAll(r); fix != "" {
@@ -28,7 +29,7 @@ func (p printer) findings(v verifier.Verdict, r *verifier.Report) {
 }
 
 func (p printer) seeAll(r *verifier.Report) string {
-	if p.Local && r != nil {
+	if p.Local {
 		return fmt.Sprintf("`bailiff show %s --json` lists them", r.ID)
 	}
 	return "--json lists them"
@@ -66,9 +67,6 @@ func advice(code verifier.Code) string {
 
 // fixForAll returns one flag that allows every undeclared effect, if all are plain changes to source.
 func fixForAll(r *verifier.Report) string {
-	if r == nil {
-		return ""
-	}
 	var folder receipt.Path
 	for i := range r.Effects {
 		e := &r.Effects[i]

@@ -48,24 +48,13 @@ type printer struct {
 func Print(w io.Writer, r *verifier.Report, options Options) error {
 	p := printer{options, bufio.NewWriter(w)}
 	p.headline(r)
-	p.findings(r.Verdict, r)
+	p.findings(r)
 	p.denials(r.Denied)
 	if r.Receipt != nil {
 		p.changes(r)
 	}
 	if p.Verbose && r.Action != nil {
 		p.particulars(r)
-	}
-	return p.out.Flush()
-}
-
-// PrintVerdict writes a verdict on something other than a run, which subject names.
-func PrintVerdict(w io.Writer, v verifier.Verdict, subject string, options Options) error {
-	p := printer{options, bufio.NewWriter(w)}
-	p.lead(v.State(), text.Line(subject))
-	p.findings(v, nil)
-	if p.Verbose {
-		p.assumptions(v)
 	}
 	return p.out.Flush()
 }
