@@ -17,7 +17,7 @@ const GitName = ".git"
 type protectedRule struct {
 	inGit bool
 	// file, if set, is the exact name of a file, and the rule has no other names.
-	file string
+	file  string
 	names []Glob
 }
 

@@ -1,5 +1,7 @@
 package receipt
 
+import "strings"
+
 // Seen is the set of things that INOTIFY saw happen to one path.
 type Seen uint16
 
@@ -29,6 +31,17 @@ const (
 
 // Any reports whether s holds one of bits.
 func (s Seen) Any(bits Seen) bool { return s&bits != 0 }
+
+// String gives one word for each bit.
+func (s Seen) String() string {
+	var words []string
+	for bit, word := range strings.Fields("open data closewrite write create delete present fresh attrib folder late muted") {
+		if s.Any(1 << bit) {
+			words = append(words, word)
+		}
+	}
+	return strings.Join(words, " ")
+}
 
 // Event is everything INOTIFY saw at one path.
 type Event struct {

@@ -25,18 +25,19 @@ type verb struct {
 
 func verbs() map[string]verb {
 	return map[string]verb{
-		"map-read":  {"FILE", func(a []string) error { return mapped(a[0], unix.PROT_READ, func(b []byte) { fmt.Println(b[0]) }) }},
-		"map-write": {"FILE LETTERS", func(a []string) error { return mapWrite(a[0], a[1]) }},
-		"rename":    {"OLD NEW", func(a []string) error { return unix.Rename(a[0], a[1]) }},
-		"retime":    {"PATH", func(a []string) error { return unix.Utimes(a[0], []unix.Timeval{{Sec: 1}, {Sec: 1}}) }},
-		"set-xattr": {"PATH NAME VALUE", func(a []string) error { return unix.Setxattr(a[0], a[1], []byte(a[2]), 0) }},
-		"whiteout":  {"PATH", func(a []string) error { return unix.Mknod(a[0], unix.S_IFCHR, 0) }},
-		"nameless":  {"FOLDER", func(a []string) error { return writeNameless(a[0]) }},
-		"dig":       {"DEPTH TEXT", func(a []string) error { return dig(a[0], a[1]) }},
-		"flood":     {"open|write FILE FILE", func(a []string) error { return flood(a[0] == "write", a[1:]) }},
-		"mount":     {"TYPE FOLDER OPTIONS", func(a []string) error { return unix.Mount(a[0], a[1], a[0], 0, a[2]) }},
-		"fetch":     {"HOST:PORT", func(a []string) error { return fetch(a[0]) }},
-		"ask-proxy": {"HOST:PORT", func(a []string) error { return askProxy(a[0]) }},
+		"map-read":    {"FILE", func(a []string) error { return mapped(a[0], unix.PROT_READ, func(b []byte) { fmt.Println(b[0]) }) }},
+		"map-write":   {"FILE LETTERS", func(a []string) error { return mapWrite(a[0], a[1]) }},
+		"rename":      {"OLD NEW", func(a []string) error { return unix.Rename(a[0], a[1]) }},
+		"retime":      {"PATH", func(a []string) error { return unix.Utimes(a[0], []unix.Timeval{{Sec: 1}, {Sec: 1}}) }},
+		"set-xattr":   {"PATH NAME VALUE", func(a []string) error { return unix.Setxattr(a[0], a[1], []byte(a[2]), 0) }},
+		"whiteout":    {"PATH", func(a []string) error { return unix.Mknod(a[0], unix.S_IFCHR, 0) }},
+		"nameless":    {"FOLDER", func(a []string) error { return writeNameless(a[0]) }},
+		"dig":         {"DEPTH TEXT", func(a []string) error { return dig(a[0], a[1]) }},
+		"flood":       {"open|write FILE FILE", func(a []string) error { return flood(a[0] == "write", a[1:]) }},
+		"mount":       {"TYPE FOLDER OPTIONS", func(a []string) error { return unix.Mount(a[0], a[1], a[0], 0, a[2]) }},
+		"denied-call": {"", func([]string) error { return unix.Unshare(unix.CLONE_NEWUSER) }},
+		"fetch":       {"HOST:PORT", func(a []string) error { return fetch(a[0]) }},
+		"ask-proxy":   {"HOST:PORT", func(a []string) error { return askProxy(a[0]) }},
 	}
 }
 

@@ -39,13 +39,15 @@ const (
 	Omits         Kind = "omits"
 	Invents       Kind = "invents"
 	Doubts        Kind = "doubts"
+	Rewrites      Kind = "rewrites"
+	Overwhelms    Kind = "overwhelms"
 )
 
 // Kinds lists them all.
 func Kinds() []Kind {
 	return []Kind{
 		RefusesToArm, Dies, Hangs, Nonsense, Stalls, SmallLimit, BadSignature, SwitchesKey, InventedKey, EnforcersKey, SharedKey,
-		SharedProcess, InProcess, SaysInProcess, Replays, OtherNonce, OtherFolder, OtherMethod, Omits, Invents, Doubts,
+		SharedProcess, InProcess, SaysInProcess, Replays, OtherNonce, OtherFolder, OtherMethod, Omits, Invents, Doubts, Rewrites, Overwhelms,
 	}
 }
 
@@ -53,6 +55,8 @@ func Kinds() []Kind {
 type Plan struct {
 	// Sensors maps a role to its fault.
 	Sensors map[receipt.Role]Kind `toml:"sensors"`
+	// Events is what an INOTIFY that Rewrites says of these paths, in the words of receipt.Seen.
+	Events map[receipt.Path]string `toml:"events"`
 	// Without leaves sensors out.
 	Without []receipt.Role `toml:"without"`
 	// Crash kills the enforcer when the command says that it is ready.
@@ -70,6 +74,11 @@ func (p *Plan) Check() error {
 	for role, kind := range p.Sensors {
 		if roles = append(roles, role); !slices.Contains(Kinds(), kind) {
 			return fmt.Errorf("no sensor fault %.40q; there are %s", kind, Kinds())
+		}
+	}
+	for path, words := range p.Events {
+		if _, known := parseSeen(words); !known || !path.Valid() || p.Sensors[receipt.RoleInotify] != Rewrites {
+			return fmt.Errorf("fault.events needs INOTIFY = %q, and maps paths to some of: %s", Rewrites, ^receipt.Seen(0))
 		}
 	}
 	for _, role := range roles {

@@ -3,6 +3,7 @@ package fault
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/bailiff/bailiff/receipt"
 )
@@ -11,8 +12,8 @@ import (
 const invented = "invented"
 
 // misreport changes a true statement before it is signed.
-func misreport(kind Kind, s *receipt.Statement) {
-	switch kind {
+func (p *Plan) misreport(s *receipt.Statement) {
+	switch p.Sensors[s.Method] {
 	case SaysInProcess:
 		s.Isolation = receipt.InProcess
 	case OtherNonce:
@@ -24,11 +25,18 @@ func misreport(kind Kind, s *receipt.Statement) {
 	case Omits:
 		omit(s)
 	case Invents:
-		invent(s)
+		invent(s, invented, receipt.SawFresh|receipt.SawCreate|receipt.SawPresent)
+	case Overwhelms:
+		invent(s, invented+strings.Repeat("/x", 70_000), receipt.SawOpen)
+	case Rewrites:
+		for path, words := range p.Events {
+			seen, _ := parseSeen(words)
+			setEvent(s.Events, path, seen)
+		}
 	case Doubts:
 		for i := 1; s.Exec != nil && i < len(s.Exec.Programs); i++ {
 			program := &s.Exec.Programs[i]
-			program.Starts, program.Unconfirmed = 0, program.Starts
+			program.Starts, program.Unconfirmed = max(0, program.Starts-1), 1
 		}
 	}
 }
@@ -46,18 +54,35 @@ func omit(s *receipt.Statement) {
 	}
 }
 
-func invent(s *receipt.Statement) {
+func invent(s *receipt.Statement, name string, seen receipt.Seen) {
 	switch s.Method {
 	case receipt.RoleTreeDiff:
 		file := receipt.Entry{Type: receipt.File, Mode: 0o644, Content: receipt.Sum(nil)}
-		s.Tree.Changes = append(s.Tree.Changes, receipt.Change{Path: invented, Status: receipt.Created, After: file})
+		s.Tree.Changes = append(s.Tree.Changes, receipt.Change{Path: receipt.Path(name), Status: receipt.Created, After: file})
 		slices.SortFunc(s.Tree.Changes, func(a, b receipt.Change) int { return cmp.Compare(a.Path, b.Path) })
 	case receipt.RoleInotify:
-		s.Events.Events = append(s.Events.Events, receipt.Event{Path: invented, Seen: receipt.SawFresh | receipt.SawCreate | receipt.SawPresent})
-		slices.SortFunc(s.Events.Events, func(a, b receipt.Event) int { return cmp.Compare(a.Path, b.Path) })
+		setEvent(s.Events, receipt.Path(name), seen)
 	case receipt.RoleExec:
-		s.Exec.Programs = append(s.Exec.Programs, receipt.Program{Path: "/" + invented, Starts: 1})
+		s.Exec.Programs = append(s.Exec.Programs, receipt.Program{Path: "/" + name, Starts: 1})
 	case receipt.RoleNetwork:
-		s.Network.Connections = append(s.Network.Connections, receipt.Connection{Host: invented + ".invalid", Port: 443, Count: 1})
+		s.Network.Connections = append(s.Network.Connections, receipt.Connection{Host: name + ".invalid", Port: 443, Count: 1})
 	}
+}
+
+// setEvent replaces a path's record, or with nothing seen removes it.
+func setEvent(report *receipt.EventReport, path receipt.Path, seen receipt.Seen) {
+	report.Events = slices.DeleteFunc(report.Events, func(e receipt.Event) bool { return e.Path == path })
+	if seen != 0 {
+		report.Events = append(report.Events, receipt.Event{Path: path, Seen: seen})
+		slices.SortFunc(report.Events, func(a, b receipt.Event) int { return cmp.Compare(a.Path, b.Path) })
+	}
+}
+
+func parseSeen(words string) (seen receipt.Seen, known bool) {
+	for bit := receipt.Seen(1); bit != 0; bit <<= 1 {
+		if slices.Contains(strings.Fields(words), bit.String()) {
+			seen |= bit
+		}
+	}
+	return seen, len(strings.Fields(words)) == len(strings.Fields(seen.String()))
 }

@@ -55,7 +55,7 @@ func (j *Job) speak(conn *net.UnixConn, role receipt.Role) error {
 	if err != nil {
 		return protocol.Refuse(conn, err)
 	}
-	misreport(kind, &statement)
+	j.Plan.misreport(&statement)
 	if kind == SwitchesKey {
 		key = receipt.NewKey()
 	}

@@ -106,7 +106,9 @@ func (in *instrumenter) visit(node ast.Node) bool {
 	return true
 }
 
-func (in *instrumenter) disable(condition ast.Expr) { in.wrap(condition, "never", "(!mutant(%d) && (", "))") }
+func (in *instrumenter) disable(condition ast.Expr) {
+	in.wrap(condition, "never", "(!mutant(%d) && (", "))")
+}
 
 // A position is an offset plus one, in a file set that holds one file.
 func (in *instrumenter) text(node ast.Node) string { return in.source[node.Pos()-1 : node.End()-1] }

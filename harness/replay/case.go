@@ -45,7 +45,10 @@ type Scenario struct {
 	Command   string `toml:"command"`
 	Meanwhile string `toml:"meanwhile"`
 
-	Turn    *Turn            `toml:"turn"`
+	Turn *Turn `toml:"turn"`
+	// Redirect is a file in the root that takes bailiff's standard output.
+	Redirect string `toml:"redirect"`
+
 	Declare *policy.Settings `toml:"declare"`
 	Nonce   string           `toml:"nonce"`
 	Fault   fault.Plan       `toml:"fault"`
@@ -129,6 +132,7 @@ func (c *Case) twin() Case {
 	t.Turn = c.Turn.twin(t.Turn)
 	t.Root, t.Setup, t.Mounts = cmp.Or(t.Root, c.Root), cmp.Or(t.Setup, c.Setup), cmp.Or(t.Mounts, c.Mounts)
 	t.Earlier, t.Command, t.Nonce = cmp.Or(t.Earlier, c.Earlier), cmp.Or(t.Command, c.Command), cmp.Or(t.Nonce, c.Nonce)
+	t.Redirect = cmp.Or(t.Redirect, c.Redirect)
 	t.Declare, t.Needs = cmp.Or(t.Declare, c.Declare), slices.Concat(t.Needs, c.Needs)
 	if t.Expect.Verdict = cmp.Or(t.Expect.Verdict, verifier.Verified); t.Modes == nil {
 		t.Modes = c.Modes

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -102,6 +103,14 @@ func (t *take) enforce(tool string, s *Scenario) ([]byte, error) {
 	cmd, err := t.enforcerFor(tool, s)
 	if err = errors.Join(err, t.writePolicy(tool, s)); err != nil {
 		return nil, err
+	}
+	if s.Redirect != "" {
+		file, err := os.Create(filepath.Join(t.root, s.Redirect))
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		cmd.Stdout = file
 	}
 	input, err := cmd.StdinPipe()
 	if err != nil {

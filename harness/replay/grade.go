@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -104,6 +105,12 @@ func (r *Result) compare() {
 
 func (r *Result) compareConsequences(want Expectation) {
 	c, report := r.Case, r.Report
+	untrusted := func(f verifier.Finding) bool {
+		return slices.Contains([]verifier.Code{verifier.CodeNoAnchors, verifier.CodeUntrustedKey, verifier.CodeRevokedKey, verifier.CodeKeyNotValid}, f.Code)
+	}
+	if report.Authentic == slices.ContainsFunc(slices.Concat(report.Verdict.Reasons(), report.Verdict.Gaps()), untrusted) {
+		r.mismatchf("authentic is %t", report.Authentic)
+	}
 	if r.Mode == receipt.Staged && report.Receipt.Landing != want.Landing {
 		r.mismatchf("the landing is %s, not %s", report.Receipt.Landing, want.Landing)
 	}
@@ -146,6 +153,9 @@ func describeEffects(report *verifier.Report) (all []description) {
 		d := description{string(e.Kind), text.Escape(e.Target), string(e.Level), string(e.Standing), strings.Join(seenBy, "+")}
 		if e.Change != nil {
 			d = append(d, e.Change.Class.String())
+		}
+		if e.Kind == receipt.EffectExec {
+			d = append(d, text.Escape(path.Base(e.Target)))
 		}
 		if e.Temporary {
 			d = append(d, "temporary")

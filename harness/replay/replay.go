@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -151,6 +152,13 @@ func answer(server net.Listener) {
 		}
 		go func() {
 			defer conn.Close()
+			for lines := bufio.NewScanner(conn); ; {
+				if !lines.Scan() {
+					return
+				} else if lines.Text() == "" {
+					break
+				}
+			}
 			fmt.Fprint(conn, "HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n")
 			_ = conn.(*net.TCPConn).CloseWrite()
 			_, _ = io.Copy(io.Discard, conn)

@@ -17,18 +17,6 @@ func TestMain(m *testing.M) { testbed.Main(m) }
 
 const project = "mkdir -p src/deep; echo a > src/a; echo b > src/deep/b; touch empty; "
 
-var bitNames = strings.Fields("open data closewrite write create delete present fresh attrib folder late muted")
-
-func describe(seen receipt.Seen) string {
-	var names []string
-	for bit, name := range bitNames {
-		if seen.Any(1 << bit) {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, ",")
-}
-
 func seenAt(statement receipt.Statement, path receipt.Path) receipt.Seen {
 	if at := slices.IndexFunc(statement.Events.Events, func(e receipt.Event) bool { return e.Path == path }); at >= 0 {
 		return statement.Events.Events[at].Seen
@@ -40,7 +28,7 @@ func expect(t *testing.T, statement receipt.Statement, want string) {
 	t.Helper()
 	var words []string
 	for _, event := range statement.Events.Events {
-		words = append(words, string(event.Path)+":"+describe(event.Seen))
+		words = append(words, string(event.Path)+":"+strings.ReplaceAll(event.Seen.String(), " ", ","))
 	}
 	if got := strings.Join(words, " "); got != want || len(statement.Gaps) > 0 {
 		t.Errorf("got  %s\nwant %s\ngaps %v", got, want, statement.Gaps)
