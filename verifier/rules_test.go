@@ -2,6 +2,7 @@ package verifier_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/bailiff/bailiff/receipt"
@@ -81,6 +82,7 @@ func TestRule2ExpectedEffectMustHappen(t *testing.T) {
 	for typed, code := range map[string]verifier.Code{
 		"create:app": "", "create:app" + digest("x"): "", "delete:old" + digest("old"): "", "exec:make": "", "connect:example.com": "",
 		"create:other": verifier.CodeEffectAbsent, "modify:app": verifier.CodeEffectAbsent, "delete:app": verifier.CodeEffectAbsent,
+		"create:app=sha256:" + strings.Repeat("0", 64): verifier.CodeWrongContent,
 		"exec:cc": verifier.CodeEffectAbsent, "connect:example.com:22": verifier.CodeEffectAbsent,
 		"create:app" + digest("y"): verifier.CodeWrongContent, "exec:make" + digest("y"): verifier.CodeWrongContent,
 	} {
