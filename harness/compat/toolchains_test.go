@@ -39,6 +39,8 @@ func readSample(t *testing.T, file string) sample {
 // work returns how many steps a first build, a build with nothing to do, and a build after an edit each took.
 func (s sample) work(t *testing.T, run func(p *rig.Project, script string) rig.Done) []int {
 	p := rig.NewProject(t, s.files)
+	edited := s.keys["edit"]
+	p.Write(map[string]string{edited: strings.ReplaceAll(s.files[edited], "{root}", p.Root)})
 	p.Commit()
 	// The caller's own toolchains are the subject here.
 	p.Env = append(os.Environ(), "BAILIFF_STATE_DIR="+p.State, "NO_COLOR=1")
@@ -50,7 +52,7 @@ func (s sample) work(t *testing.T, run func(p *rig.Project, script string) rig.D
 	run(p, s.keys["test"])
 	steps = append(steps, build())
 	time.Sleep(1100 * time.Millisecond) // Python compares whole seconds
-	p.Write(map[string]string{s.keys["edit"]: s.files[s.keys["edit"]] + "\n\n"})
+	p.Write(map[string]string{edited: p.Read(edited) + "\n\n"})
 	steps = append(steps, build())
 	run(p, s.keys["test"])
 	return steps
