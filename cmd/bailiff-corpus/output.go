@@ -91,7 +91,11 @@ func printTable(w io.Writer, results []replay.Result) error {
 			passed++
 		}
 		c := modes[0].Case
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", c.ID, cmp.Or(verdicts[receipt.Staged], "-"), cmp.Or(verdicts[receipt.InPlace], "-"), word, text.Line(c.Title))
+		title := text.Line(c.Title)
+		if c.Turn != nil && c.Turn.Expect.Composite != "" && word == "ok" {
+			title += " (" + text.Line(c.Turn.Expect.Composite) + ")"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", c.ID, cmp.Or(verdicts[receipt.Staged], "-"), cmp.Or(verdicts[receipt.InPlace], "-"), word, title)
 	}
 	if err := table.Flush(); err != nil {
 		return err

@@ -134,19 +134,27 @@ func flood(write bool, names []string) error {
 	return err
 }
 
-func fetch(address string) error { return request(address, "GET /", address) }
-
-func askProxy(address string) error {
-	return request(strings.Trim(strings.TrimPrefix(os.Getenv("HTTPS_PROXY"), "http:"), "/"), "CONNECT "+address, address)
+func head(line, host string) string {
+	return line + " HTTP/1.1\r\nHost: " + host + "\r\nConnection: close\r\n\r\n"
 }
 
-func request(server, line, host string) error {
+func fetch(address string) error { return request(address, head("GET /", address)) }
+
+func askProxy(address string) error {
+	proxy := strings.Trim(strings.TrimPrefix(os.Getenv("HTTPS_PROXY"), "http:"), "/")
+	return request(proxy, head("CONNECT "+address, address)+head("GET /", address))
+}
+
+func request(server, message string) error {
 	conn, err := net.Dial("tcp", server)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n", line, host)
-	_, err = io.Copy(os.Stdout, conn)
+	fmt.Fprint(conn, message)
+	// A proxy that refuses may hang up on what it has not read.
+	if _, err = io.Copy(os.Stdout, conn); errors.Is(err, unix.ECONNRESET) {
+		return nil
+	}
 	return err
 }

@@ -116,11 +116,16 @@ func Run(ctx context.Context, cases []Case, options Options) (results []Result, 
 	var running errgroup.Group
 	// A run spends about half its time waiting for the kernel.
 	running.SetLimit(min(3*runtime.GOMAXPROCS(0), 16))
-	for i := range results {
-		running.Go(func() error {
-			s.play(ctx, &results[i])
-			return ctx.Err()
-		})
+	// Cases with a driver take longest, so they start first.
+	for _, driven := range []bool{true, false} {
+		for i := range results {
+			if (results[i].Case.Driver != "") == driven {
+				running.Go(func() error {
+					s.play(ctx, &results[i])
+					return ctx.Err()
+				})
+			}
+		}
 	}
 	err = running.Wait()
 	return results, err
@@ -180,4 +185,5 @@ func (s *stage) play(ctx context.Context, result *Result) {
 		result.Mismatches = append(result.Mismatches, err.Error())
 	}
 	result.Output, result.Time = t.output.String(), time.Since(start)
+	_ = os.RemoveAll(t.folder) // Run removes, and reports, what is left
 }
