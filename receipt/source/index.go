@@ -36,9 +36,10 @@ type Index struct {
 
 type parsedIndex struct {
 	// paths is sorted. In a sparse index, one that ends in a slash stands for a whole folder.
-	paths   []string
-	sparse  bool
-	entries receipt.Digest
+	paths  []string
+	sparse bool
+	// entries is what git would commit: each entry's mode, object, flags and path.
+	entries string
 	// shared names the file that holds the rest of a split index.
 	shared string
 }
@@ -114,9 +115,11 @@ func parseEntries(data []byte, version uint32, hashSize int) *parsedIndex {
 	if count < 0 || count > len(rest)/(entryObject+hashSize) {
 		return nil
 	}
-	index, sum := &parsedIndex{paths: make([]string, 0, count)}, sha256.New()
+	index := &parsedIndex{paths: make([]string, 0, count)}
 	var path []byte
-	for spelled := 0; len(index.paths) < count; {
+	var entries strings.Builder
+	entries.Grow(len(rest) - count*(entryObject-4))
+	for len(index.paths) < count {
 		flagsAt := entryObject + hashSize
 		if len(rest) < flagsAt+4 {
 			return nil
@@ -135,16 +138,17 @@ func parseEntries(data []byte, version uint32, hashSize int) *parsedIndex {
 		if version < 4 {
 			end = (end + 7) &^ 7
 		}
-		if spelled += kept + length; length < 0 || kept < 0 || end > len(rest) || spelled > maxIndexBytes {
+		if length < 0 || kept < 0 || end > len(rest) || entries.Len() > maxIndexBytes {
 			return nil
 		}
 		if path = append(path[:kept], rest[start:start+length]...); min(len(path), flagsLength) != int(flags&flagsLength) {
 			return nil
 		}
-		sum.Write(rest[entryMode : entryMode+4])
-		sum.Write(rest[entryObject:nameAt])
-		sum.Write(append(path, 0))
-		index.paths = append(index.paths, string(path))
+		entries.Write(rest[entryMode : entryMode+4])
+		entries.Write(rest[entryObject:nameAt])
+		entries.Write(path)
+		index.paths = append(index.paths, entries.String()[entries.Len()-len(path):])
+		entries.WriteByte(0)
 		index.sparse = index.sparse || bytes.HasSuffix(path, []byte("/"))
 		rest = rest[end:]
 	}
@@ -154,7 +158,7 @@ func parseEntries(data []byte, version uint32, hashSize int) *parsedIndex {
 			return nil
 		}
 		if body := rest[8 : 8+size]; string(rest[:4]) == "link" && len(body) >= hashSize {
-			if sum.Write(body); len(bytes.Trim(body[:hashSize], "\x00")) > 0 {
+			if entries.Write(body); len(bytes.Trim(body[:hashSize], "\x00")) > 0 {
 				index.shared = sharedPrefix + hex.EncodeToString(body[:hashSize])
 			}
 		}
@@ -164,7 +168,7 @@ func parseEntries(data []byte, version uint32, hashSize int) *parsedIndex {
 		return nil
 	}
 	slices.Sort(index.paths)
-	sum.Sum(index.entries[:0])
+	index.entries = entries.String()
 	return index
 }
 

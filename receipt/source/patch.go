@@ -144,6 +144,10 @@ func onDisk[T any](f *patchedFolder, name string, use func(Folder, string) (T, e
 func (f *patchedFolder) Stat(name string) (Stat, error)     { return onDisk(f, name, Folder.Stat) }
 func (f *patchedFolder) OpenFile(name string) (File, error) { return onDisk(f, name, Folder.OpenFile) }
 func (f *patchedFolder) Readlink(name string) (string, error) {
+	// Most names that a path passes through are known to be no symlinks.
+	if p, node := f.patch.at(name), f.known.Find(name); (p != nil && (p.after == nil || p.after.Type != receipt.Symlink)) || (p == nil && node != nil && node.Type != receipt.Symlink) {
+		return "", fs.ErrInvalid
+	}
 	return onDisk(f, name, Folder.Readlink)
 }
 func (f *patchedFolder) Close() {}

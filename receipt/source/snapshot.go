@@ -32,6 +32,8 @@ type Options struct {
 	Cache *Cache
 	// MaxEntries is DefaultMaxEntries if zero.
 	MaxEntries int64
+	// Shut, if set, recognises the failure to open a folder in which nothing can change. Outside source, that is no problem.
+	Shut func(receipt.Path, error) bool
 	// Done counts entries and Steps the chunks that were read. Either may be nil.
 	Done, Steps *atomic.Int64
 }
@@ -70,11 +72,19 @@ func (p Problem) Unwrap() error { return p.Err }
 
 // Fail records a problem, unless it is only that the path has gone.
 func (s *Snapshot) Fail(path receipt.Path, err error) {
+	if IsGone(err) || (s.options.Shut != nil && s.options.Shut(path, err) && s.isExcluded(path)) {
+		return
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if !IsGone(err) && len(s.problems) < maxProblems {
+	if len(s.problems) < maxProblems {
 		s.problems[path] = err
 	}
+}
+
+func (s *Snapshot) isExcluded(path receipt.Path) bool {
+	node := s.Lookup(path)
+	return node != nil && node.Excluded
 }
 
 // Problems returns the first of the paths that could not be read, in order.

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/receipt/source"
@@ -71,6 +72,19 @@ func (s *Sensor) Finish(*protocol.Finish, *protocol.Meter) (receipt.Statement, e
 	}()
 	report := s.journal.report(s.request.Secrets)
 	return receipt.Statement{Events: report, Gaps: s.gaps().List(s.request.Secrets)}, err
+}
+
+// locate returns the watched folder that holds a reported path, and the path there.
+func (s *Sensor) locate(path receipt.Path) (source.Folder, receipt.Path) {
+	if inside, found := strings.CutPrefix(string(path), receipt.GitName+"/"); found && s.git != nil {
+		return s.git, receipt.Path(inside)
+	}
+	return s.root, path
+}
+
+func (s *Sensor) isShut(path receipt.Path, err error) bool {
+	top, own := s.locate(path)
+	return scope.IsShut(&s.request.Action, top, own, err)
 }
 
 func (s *Sensor) gaps() *scope.Gaps { return &s.watcher.gaps }

@@ -2,7 +2,6 @@ package inotify
 
 import (
 	"errors"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,11 +15,7 @@ const lateWait = 3 * time.Second
 // watchLate watches a folder that has just appeared at path, and records what it already holds as created.
 func (j *journal) watchLate(path receipt.Path, moved bool) {
 	*j.at(path, nil) |= receipt.SawLate
-	top, own := j.root, path
-	if inside, found := strings.CutPrefix(string(path), receipt.GitName+"/"); found && j.git != nil {
-		top, own = j.git, receipt.Path(inside)
-	}
-	opened, err := source.Descend(top, own)
+	opened, err := source.Descend(j.locate(path))
 	if err != nil {
 		j.watcher.fail(path, err)
 		return

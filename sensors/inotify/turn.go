@@ -65,7 +65,7 @@ func (s *Sensor) tryWatching(used queue) (done bool, err error) {
 	if err := flock(s.share, unix.LOCK_SH); err != nil {
 		return true, err
 	}
-	if s.watcher, err = newWatcher(used, s.MaxWatches); err != nil {
+	if s.watcher, err = s.newWatcher(used); err != nil {
 		return !errors.Is(err, unix.EMFILE), err
 	}
 	s.watcher.watchAll(s.root, receipt.RootPath, &s.meter.Done)

@@ -42,6 +42,7 @@ type watcher struct {
 	// instances holds a descriptor for each queue in use.
 	instances  []int
 	maxWatches int
+	isShut     func(receipt.Path, error) bool
 	gaps       scope.Gaps
 	// exhausted is set once the kernel has refused a watch.
 	exhausted atomic.Bool
@@ -53,8 +54,8 @@ type watcher struct {
 // errNoWatches is the kernel's answer when the user has used up fs.inotify.max_user_watches.
 const errNoWatches = unix.ENOSPC
 
-func newWatcher(used queue, maxWatches int) (*watcher, error) {
-	w := &watcher{maxWatches: maxWatches}
+func (s *Sensor) newWatcher(used queue) (*watcher, error) {
+	w := &watcher{maxWatches: s.MaxWatches, isShut: s.isShut}
 	for q := range used {
 		instance, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 		if err != nil {
@@ -108,7 +109,7 @@ func (w *watcher) watch(v *source.Visit, name string, original bool) (*folder, e
 
 func (w *watcher) fail(path receipt.Path, err error) {
 	switch {
-	case source.IsGone(err):
+	case source.IsGone(err) || w.isShut(path, err):
 	case errors.Is(err, errNoWatches):
 		w.exhausted.Store(true)
 		w.gaps.Add(receipt.GapWatchLimit, receipt.RootPath, "there are more folders than watches; raise fs.inotify.max_user_watches")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/receipt/source"
+	"github.com/bailiff/bailiff/sensors/internal/scope"
 	"github.com/bailiff/bailiff/sensors/protocol"
 )
 
@@ -39,6 +40,7 @@ func (s *Sensor) armLayer(prefix receipt.Path, tree, upper protocol.Handle, opti
 		l.upper, l.before = source.Descriptor(files[upper].Fd()), source.List(l.tree, options)
 	} else {
 		options.Everything = true
+		options.Shut = func(path receipt.Path, err error) bool { return scope.IsShut(&s.request.Action, l.tree, path, err) }
 		l.before = source.Scan(l.tree, options)
 		l.readBeyondSource()
 	}
