@@ -71,7 +71,7 @@ func (t *take) expand(value string) string {
 
 // enforcerFor returns `bailiff run` itself, unless a sensor must be faulty or missing.
 func (t *take) enforcerFor(tool string, s *Scenario) (*exec.Cmd, error) {
-	inPlace := t.Result.Mode == receipt.InPlace
+	inPlace := t.Mode == receipt.InPlace
 	if s.Fault.NeedsEnforcer() {
 		challenge, _ := hex.DecodeString(s.Nonce) // checked when it was loaded
 		job, err := json.Marshal(fault.Job{
@@ -120,12 +120,15 @@ func (t *take) enforce(tool string, s *Scenario) ([]byte, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		_ = cmd.Wait() // the receipt says more than the status
+	}()
 	select {
 	case <-exited:
 		if s.Meanwhile != "" || s.Fault.Crash {
-			return nil, errors.New("the command never printed " + readyLine)
+			return nil, errors.New("the command never did `echo ready; read line`")
 		}
 	case <-ready:
 		if err = t.shell("meanwhile", s.Meanwhile); s.Fault.Crash {

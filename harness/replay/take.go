@@ -61,7 +61,7 @@ func (t *take) play() error {
 	if evidence.sealed, err = t.enforce(toolName, &c.Scenario); err != nil {
 		return err
 	}
-	expected := c.expected(t.Result.Mode)
+	expected := c.expected(t.Mode)
 	if err := errors.Join(t.checkPassport(expected.Passport), t.shell("after", expected.After)); err != nil {
 		t.Mismatches = append(t.Mismatches, err.Error())
 	}

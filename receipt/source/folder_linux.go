@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"io"
 	"io/fs"
 	"sync"
@@ -27,7 +28,7 @@ func OpenFolder(path string) (Folder, error) {
 // retried repeats a call that a signal interrupted, as FUSE and network file systems allow.
 func retried(call func() (int, error)) (int, error) {
 	for {
-		if n, err := call(); err != unix.EINTR {
+		if n, err := call(); !errors.Is(err, unix.EINTR) {
 			return n, err
 		}
 	}
