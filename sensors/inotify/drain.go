@@ -56,8 +56,8 @@ func drain(w *watcher, use func(batch)) (stop func() error, err error) {
 
 func readUntil(signal int, instances []int, batches chan<- batch) error {
 	// The thread's short time slice lets it run as soon as it wakes, however busy the command keeps the cores.
-	// It is never unlocked, so it ends with this goroutine.
 	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	if attributes, err := unix.SchedGetAttr(0, 0); err == nil {
 		attributes.Runtime = uint64(100 * time.Microsecond)
 		_ = unix.SchedSetAttr(0, attributes, 0) // only a help

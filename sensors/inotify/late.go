@@ -56,7 +56,11 @@ func (j *journal) watchLate(path receipt.Path, moved bool) {
 
 func (j *journal) watchPatiently(v *source.Visit) (*folder, error) {
 	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
-		watched, err := j.watcher.watch(v, ".", false)
+		var watched *folder
+		var err error
+		if errInside := inside(v, func() { watched, err = j.watcher.watch(".", v.Path, false) }); errInside != nil {
+			return nil, errInside
+		}
 		if !errors.Is(err, errNoWatches) || j.MaxWatches > 0 || j.watcher.exhausted.Load() || time.Since(start) > lateWait {
 			return watched, err
 		}

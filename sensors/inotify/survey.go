@@ -24,41 +24,47 @@ type survey struct {
 // watchAll watches top, which lies at path, and every folder beneath it.
 func (w *watcher) watchAll(top source.Folder, path receipt.Path, done *atomic.Int64) {
 	s := &survey{watcher: w, done: done}
-	source.Walk(top, path, func(v *source.Visit) { s.visit(v, &unix.Stat_t{}) }, w.fail)
+	source.Walk(top, path, func(v *source.Visit) { s.visit(v, 0, 0) }, w.fail)
 }
 
-func (s *survey) visit(v *source.Visit, own *unix.Stat_t) {
+func (s *survey) visit(v *source.Visit, device uint64, links int) {
 	if s.exhausted.Load() {
 		return
 	}
-	// Last, so that the walk's own listings fill no queue.
-	v.Then(func() { s.add(v, ".", v.Path) })
-	var subfolders []source.Node
+	var subfolders []string
 	err := v.Folder.(source.Descriptor).Each(func(name []byte, kind receipt.FileType, _ uint64) {
 		if kind == receipt.Folder {
-			subfolders = append(subfolders, source.Node{Name: string(name)})
+			subfolders = append(subfolders, string(name))
 		}
 	})
-	if err != nil {
-		s.fail(v.Path, err)
+	s.fail(v.Path, err)
+	if len(subfolders) > 0 && links == leafLinks+len(subfolders) {
+		s.counting.Store(device)
 	}
-	if len(subfolders) > 0 && int(own.Nlink) == leafLinks+len(subfolders) {
-		s.counting.Store(own.Dev)
-	}
-	v.Each(subfolders, func(node *source.Node) {
+	var leaves []string
+	for _, name := range subfolders {
 		var stat unix.Stat_t
-		err := unix.Fstatat(int(v.Folder.(source.Descriptor)), node.Name, &stat, unix.AT_SYMLINK_NOFOLLOW)
+		err := unix.Fstatat(int(v.Folder.(source.Descriptor)), name, &stat, unix.AT_SYMLINK_NOFOLLOW)
 		if err == nil && stat.Nlink == leafLinks && stat.Dev == s.counting.Load() {
-			s.add(v, node.Name, v.Path.Join(node.Name))
+			leaves = append(leaves, name)
 		} else {
-			v.Enter(node.Name, func(v *source.Visit) { s.visit(v, &stat) })
+			device, links := stat.Dev, int(stat.Nlink)
+			v.Enter(name, func(v *source.Visit) { s.visit(v, device, links) })
 		}
+		s.done.Add(1)
+	}
+	// Last, so that the walk's own listings fill no queue.
+	v.Then(func() {
+		s.fail(v.Path, inside(v, func() {
+			for _, name := range leaves {
+				s.add(name, v.Path.Join(name))
+			}
+			s.add(".", v.Path)
+		}))
 	})
 }
 
-func (s *survey) add(v *source.Visit, name string, path receipt.Path) {
-	s.done.Add(1)
-	if _, err := s.watch(v, name, true); err != nil {
-		s.fail(path, err)
-	}
+func (s *survey) add(name string, path receipt.Path) {
+	_, err := s.watch(name, path, true)
+	s.fail(path, err)
 }

@@ -2,7 +2,7 @@ package inotify
 
 import (
 	"errors"
-	"strconv"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -76,15 +76,28 @@ func (w *watcher) close() {
 	closing.Wait()
 }
 
-// watch returns the record of the folder called name in v's, or for "." of v's own.
+// inside calls do on a thread whose working folder is v's. inotify takes only
+// paths, and one name is quick to look up and short however deep the folder lies.
+func inside(v *source.Visit, do func()) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := unix.Unshare(unix.CLONE_FS); err != nil {
+		return err
+	}
+	if err := unix.Fchdir(int(v.Folder.(source.Descriptor))); err != nil {
+		return err
+	}
+	do()
+	return unix.Chdir("/")
+}
+
+// watch returns the record of the folder called name in the working folder, which is reported as path.
 // The record is new unless the folder was already watched.
-func (w *watcher) watch(v *source.Visit, name string, original bool) (*folder, error) {
-	// inotify takes only a path. This one is short however deep the folder lies.
-	path := "/proc/self/fd/" + strconv.Itoa(int(v.Folder.(source.Descriptor))) + "/" + name
+func (w *watcher) watch(name string, path receipt.Path, original bool) (*folder, error) {
 	var ids [queues]int32
 	for q, instance := range w.instances {
 		// Without IN_MASK_ADD, the kernel would empty an existing watch's mask for a moment.
-		id, err := unix.InotifyAddWatch(instance, path, queue(q).mask()|unix.IN_MASK_ADD|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW)
+		id, err := unix.InotifyAddWatch(instance, name, queue(q).mask()|unix.IN_MASK_ADD|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW)
 		if err != nil {
 			return nil, err
 		}
@@ -94,9 +107,7 @@ func (w *watcher) watch(v *source.Visit, name string, original bool) (*folder, e
 	defer w.mutex.Unlock()
 	watched := w.folders[mainQueue][ids[mainQueue]]
 	if watched == nil {
-		if watched = (&folder{path: v.Path, original: original}); name != "." {
-			watched.path = v.Path.Join(name)
-		}
+		watched = &folder{path: path, original: original}
 	}
 	for q := range w.instances {
 		w.folders[q][ids[q]] = watched
@@ -107,9 +118,10 @@ func (w *watcher) watch(v *source.Visit, name string, original bool) (*folder, e
 	return watched, nil
 }
 
+// fail records the gap that err leaves, if it leaves one.
 func (w *watcher) fail(path receipt.Path, err error) {
 	switch {
-	case source.IsGone(err) || w.isShut(path, err):
+	case err == nil || source.IsGone(err) || w.isShut(path, err):
 	case errors.Is(err, errNoWatches):
 		w.exhausted.Store(true)
 		w.gaps.Add(receipt.GapWatchLimit, receipt.RootPath, "there are more folders than watches; raise fs.inotify.max_user_watches")
