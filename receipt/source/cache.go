@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"hash/crc32"
@@ -58,19 +59,26 @@ func appendKey(key []byte, stat *Stat) []byte {
 	return key
 }
 
-func (c *Cache) lookup(stat *Stat) (receipt.Digest, bool) {
-	if c == nil || stat.Type != receipt.File {
-		return receipt.Digest{}, false
+// record returns what the cache holds for an inode, or nil. c may be nil.
+func (c *Cache) record(inode uint64) []byte {
+	if c == nil {
+		return nil
 	}
 	records := c.records()
-	at := recordBytes * sort.Search(len(records)/recordBytes, func(i int) bool {
-		return binary.LittleEndian.Uint64(records[i*recordBytes:]) >= stat.Inode
-	})
-	var key [keyBytes]byte
-	if at == len(records) || string(records[at:at+keyBytes]) != string(appendKey(key[:0], stat)) {
-		return receipt.Digest{}, false
+	inodeAt := func(i int) uint64 { return binary.LittleEndian.Uint64(records[i*recordBytes:]) }
+	count := len(records) / recordBytes
+	if at := sort.Search(count, func(i int) bool { return inodeAt(i) >= inode }); at < count && inodeAt(at) == inode {
+		return records[at*recordBytes:][:recordBytes]
 	}
-	return receipt.Digest(records[at+keyBytes : at+recordBytes]), true
+	return nil
+}
+
+func (c *Cache) lookup(stat *Stat) (receipt.Digest, bool) {
+	var key [keyBytes]byte
+	if record := c.record(stat.Inode); stat.Type == receipt.File && bytes.HasPrefix(record, appendKey(key[:0], stat)) {
+		return receipt.Digest(record[keyBytes:]), true
+	}
+	return receipt.Digest{}, false
 }
 
 // Save replaces the cache with what snapshot knows, if that is anything new.

@@ -24,7 +24,7 @@ func (s *Stat) ChangedDuring(start int64) bool {
 	return s.changedSince(start) && s.Changed < time.Now().Add(time.Minute).UnixNano()
 }
 
-// ReadAhead reads the source of a listed tree until stop is set, so that Recheck has less to read.
+// ReadAhead reads the source that the cache has never seen, until stop is set, so that Recheck has less to read.
 func (s *Snapshot) ReadAhead(root Folder, stop *atomic.Bool) {
 	var visit func(v *Visit, dir *Dir)
 	visit = func(v *Visit, dir *Dir) {
@@ -33,7 +33,7 @@ func (s *Snapshot) ReadAhead(root Folder, stop *atomic.Bool) {
 			case stop.Load() || node.Excluded:
 			case node.Dir != nil:
 				v.Enter(node.Name, func(v *Visit) { visit(v, node.Dir) })
-			case node.HasContent():
+			case node.Type == receipt.File && s.options.Cache.record(node.Inode) == nil:
 				s.measure(v, node)
 			}
 		})
