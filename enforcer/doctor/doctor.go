@@ -51,18 +51,19 @@ type trial struct {
 	want                int
 	// otherwise is the check's status if the run goes wrong.
 	otherwise Status
+	explain   func(Machine) []Cause
 }
 
 func trials() []trial {
 	const undeclaredEffect = 121
 	return []trial{
-		{"sandbox", "namespaces, mounts, seccomp and the three default sensors", "echo >new", []string{"--in-place", "--expect", "create:new"}, 0, Failed},
-		{"staging", "a write is staged on overlayfs, and lands", "echo >staged", []string{"--expect", "create:staged"}, 0, Failed},
-		{"grading", "a change to source is caught", "echo >>source", nil, undeclaredEffect, Failed},
-		{"--net", "the NETWORK sensor listens in the sandbox", ":", []string{"--net", "example.invalid"}, 0, Limited},
-		{"--memory", "a control group takes the limit", ":", []string{"--memory", "256M"}, 0, Limited},
-		{"--pids", "a control group takes the limit", ":", []string{"--pids", "64"}, 0, Limited},
-		{"--cpus", "a control group takes the limit", ":", []string{"--cpus", "1"}, 0, Limited},
+		{"sandbox", "namespaces, mounts, seccomp and the three default sensors", "echo >new", []string{"--in-place", "--expect", "create:new"}, 0, Failed, Machine.Obstacles},
+		{"staging", "a write is staged on overlayfs, and lands", "echo >staged", []string{"--expect", "create:staged"}, 0, Failed, Machine.StagingObstacles},
+		{"grading", "a change to source is caught", "echo >>source", nil, undeclaredEffect, Failed, nil},
+		{"--net", "the NETWORK sensor listens in the sandbox", ":", []string{"--net", "example.invalid"}, 0, Limited, nil},
+		{"--memory", "a control group takes the limit", ":", []string{"--memory", "256M"}, 0, Limited, nil},
+		{"--pids", "a control group takes the limit", ":", []string{"--pids", "64"}, 0, Limited, nil},
+		{"--cpus", "a control group takes the limit", ":", []string{"--cpus", "1"}, 0, Limited, nil},
 	}
 }
 
@@ -90,8 +91,8 @@ func Examine(program string) iter.Seq[Check] {
 				check.Status, check.Detail = NotTried, ""
 			} else if err := w.try(t); err != nil {
 				check.Status, check.Detail, blocked = t.otherwise, err.Error(), t.otherwise == Failed
-				if blocked {
-					check.Causes = m.Obstacles()
+				if t.explain != nil {
+					check.Causes = t.explain(m)
 				}
 			}
 			if !yield(check) {

@@ -31,19 +31,26 @@ func TestObstacles(t *testing.T) {
 		"Ubuntu 24.04, with profile": {map[string]string{restricted: "1", "self/attr/current": "bailiff (unconfined)"}, nil},
 		"hardened Debian":            {map[string]string{"sys/kernel/unprivileged_userns_clone": "0"}, []string{"unprivileged_userns_clone=1"}},
 		"no network namespaces":      {map[string]string{"sys/user/max_net_namespaces": "0", "sys/user/max_user_namespaces": "10"}, []string{"max_net_namespaces"}},
-		"no overlayfs":               {map[string]string{"filesystems": "nodev\ttmpfs\n\text4"}, []string{"modprobe overlay"}},
 		"Docker": {map[string]string{
 			"self/status": "Name:\tsh\nSeccomp:\t2", "self/attr/current": "docker-default (enforce)",
 			"self/mountinfo": "9 8 0:5 /null /proc/kcore rw - tmpfs tmpfs rw",
 		}, []string{"seccomp=unconfined", "apparmor=unconfined", "systempaths=unconfined"}},
 		"an ordinary desktop": {map[string]string{
-			"self/status": "Name:\tsh\nSeccomp:\t0", "filesystems": "nodev\toverlay",
+			"self/status":    "Name:\tsh\nSeccomp:\t0",
 			"self/mountinfo": "8 1 0:4 / /proc rw - proc proc rw\n9 8 0:5 / /proc/sys/fs/binfmt_misc rw - autofs systemd-1 rw",
 		}, nil},
 	} {
 		got := machine(c.files).Obstacles()
 		if !slices.EqualFunc(got, c.fixes, func(cause doctor.Cause, fix string) bool { return strings.Contains(cause.Fix, fix) }) {
 			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestAMissingOverlayModuleIsNamed(t *testing.T) {
+	for filesystems, missing := range map[string]bool{"nodev\ttmpfs\n\text4": true, "nodev\toverlay": false} {
+		if got := machine(map[string]string{"filesystems": filesystems}).StagingObstacles(); strings.Contains(got[0].Fix, "modprobe") != missing {
+			t.Errorf("%q: got %+v", filesystems, got)
 		}
 	}
 }

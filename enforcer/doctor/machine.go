@@ -90,10 +90,15 @@ func (m Machine) Obstacles() (causes []Cause) {
 	covered := m.coveredInProc()
 	add(covered != "", covered+" is masked, so the kernel will not mount a new /proc",
 		"start the container with --security-opt systempaths=unconfined (Podman: unmask=ALL; Kubernetes: procMount: Unmasked)")
-	filesystems := m.read("filesystems")
-	add(filesystems != "" && !strings.Contains(filesystems, "\toverlay"),
-		"overlayfs is not loaded", "sudo modprobe overlay, or run with --in-place")
 	return causes
+}
+
+// StagingObstacles is Obstacles for a machine on which a run in place works.
+func (m Machine) StagingObstacles() []Cause {
+	if !strings.Contains(m.read("filesystems"), "\toverlay") {
+		return []Cause{{"overlayfs is not loaded", "sudo modprobe overlay, or run with --in-place"}}
+	}
+	return []Cause{{"overlayfs cannot use the file system of the project or the state folder", "move them to a local disk, or run with --in-place"}}
 }
 
 // coveredInProc returns a mount that hides a part of /proc, or "".
