@@ -91,7 +91,7 @@ func (s *sighting) isFolder() bool {
 }
 
 func (s *sighting) inUnsettledFolder() bool {
-	return s.contested || s.above.Any(receipt.SawLate | receipt.SawCreate | receipt.SawDelete)
+	return s.contested || s.above.Any(receipt.SawLate|receipt.SawCreate|receipt.SawDelete)
 }
 
 // observe returns what happened to the path. Its kind is empty if it was at most read.
