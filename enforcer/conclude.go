@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"syscall"
 
 	"github.com/bailiff/bailiff/enforcer/landing"
@@ -24,6 +25,11 @@ func (r *run) conclude(end ended) (*Result, error) {
 	r.attempts.Close()
 	account.Denied = r.attempts.Denials()
 	r.box.Destroy()
+	// Unmounting frees an inode for each file that was opened, and need not hold up the grading.
+	var unmounting sync.WaitGroup
+	unmounting.Go(r.box.Files.Close)
+	r.box.Files = nil
+	defer unmounting.Wait()
 	r.closeGroup(&account.Outcome)
 	account.Outcome.Claim = end.diagnosis.Claim(&account.Outcome)
 

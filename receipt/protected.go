@@ -41,6 +41,26 @@ var protectedRules = sync.OnceValue(func() []protectedRule {
 	return rules
 })
 
+// startsRule rules out, without trying each rule, the many names with which no protected path starts.
+var startsRule = sync.OnceValue(func() func(name string) bool {
+	literal := map[string]bool{GitName: true}
+	var wild [][2]string
+	for _, rule := range protectedRules() {
+		if rule.file != "" {
+			literal[strings.ToLower(rule.file)] = true
+		} else if first := string(rule.names[0]); !strings.Contains(first, "*") {
+			literal[first] = true
+		} else {
+			wild = append(wild, [2]string{first[:strings.IndexAny(first, globSpecials)], first[strings.LastIndexAny(first, globSpecials)+1:]})
+		}
+	}
+	return func(name string) bool {
+		return literal[name] || slices.ContainsFunc(wild, func(ends [2]string) bool {
+			return strings.HasPrefix(name, ends[0]) && strings.HasSuffix(name, ends[1])
+		})
+	}
+})
+
 // Protection says whether a path is protected, and by which rules.
 type Protection []int
 
@@ -52,6 +72,9 @@ func ProtectionOf(p Path, sourceDepth int, isFolder bool) Protection {
 	_, last := p.Split()
 	var protection Protection
 	for anchor := range min(sourceDepth+1, len(names)) {
+		if !startsRule()(names[anchor]) {
+			continue
+		}
 		for i, rule := range protectedRules() {
 			if (rule.file == "" && rule.matches(names[anchor:], isFolder)) || (rule.file == last && !isFolder && anchor == len(names)-1) {
 				protection = append(protection, i)
