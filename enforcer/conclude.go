@@ -27,8 +27,10 @@ func (r *run) conclude(end ended) (*Result, error) {
 	r.box.Destroy()
 	// Unmounting frees an inode for each file that was opened, and need not hold up the grading.
 	var unmounting sync.WaitGroup
-	unmounting.Go(r.box.Files.Close)
-	r.box.Files = nil
+	for _, t := range r.trees() {
+		view := r.box.Files[t.view]
+		unmounting.Go(func() { view.Close() })
+	}
 	defer unmounting.Wait()
 	r.closeGroup(&account.Outcome)
 	account.Outcome.Claim = end.diagnosis.Claim(&account.Outcome)
