@@ -66,26 +66,26 @@ func (c *session) exchange(r *request, t target) bool {
 	}
 	reused := c.link.received > 0
 	// A server may answer before it has the whole body. The request is written anew, so it sees what was checked.
-	sending := make(chan error, 1)
+	var unsent error
+	sent := make(chan struct{})
 	go func() {
+		defer close(sent)
 		write := r.Write
 		if c.link.via != nil {
 			write = r.WriteProxy
 		}
-		err := write(c.link)
-		if err != nil {
+		if unsent = write(c.link); unsent != nil {
 			c.link.closeWrite()
 		}
-		sending <- err
 	}()
 	response, err := c.passResponse(r)
 	select {
-	case failure := <-sending:
-		err = errors.Join(err, failure)
+	case <-sent:
+		err = errors.Join(err, unsent)
 	case <-time.After(time.Second):
 		c.client.conn.Close()
 		c.link.conn.Close()
-		_ = <-sending // the closes have made it fail
+		<-sent
 		return false
 	}
 	switch {
