@@ -65,11 +65,8 @@ func (s *Sensor) Arm(request *protocol.Arm, meter *protocol.Meter) error {
 // Finish implements protocol.Sensor.
 func (s *Sensor) Finish(*protocol.Finish, *protocol.Meter) (receipt.Statement, error) {
 	err := s.stop()
-	// The kernel takes tens of milliseconds to free the watches, and nobody need wait for that.
-	go func() {
-		s.watcher.close()
-		s.share.Close()
-	}()
+	s.watcher.abandon()
+	s.share.Close()
 	report := s.journal.report(s.request.Secrets)
 	return receipt.Statement{Events: report, Gaps: s.gaps().List(s.request.Secrets)}, err
 }
