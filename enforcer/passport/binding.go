@@ -1,9 +1,7 @@
 package passport
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -68,7 +66,5 @@ func digest(name string) (receipt.Digest, error) {
 		return receipt.Digest{}, err
 	}
 	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return receipt.Digest(hash.Sum(nil)), err
+	return receipt.SumReader(file)
 }

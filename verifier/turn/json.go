@@ -86,9 +86,9 @@ func (r *Report) MarshalJSON() ([]byte, error) { return json.Marshal(r.JSON()) }
 // JSON converts the report.
 func (r *Report) JSON() ReportJSON {
 	out := ReportJSON{
-		ID: r.ID, Verdict: r.State, Checks: []CheckJSON{}, Notes: escaped(r.Notes()), Missing: []CommandJSON{}, Claims: []receipt.Claim{},
-		Changed: escaped(r.ChangedPaths()), ChangedTests: escaped(r.changedWhere(check.IsTestFile)),
-		ChangedBuildFiles: escaped(r.changedWhere(check.IsBuildFile)), Epoch: r.Epoch, Runs: len(r.Runs),
+		ID: r.ID, Verdict: r.State, Checks: []CheckJSON{}, Notes: text.EscapeAll(r.Notes()), Missing: []CommandJSON{}, Claims: []receipt.Claim{},
+		Changed: text.EscapeAll(r.ChangedPaths()), ChangedTests: text.EscapeAll(r.changedWhere(check.IsTestFile)),
+		ChangedBuildFiles: text.EscapeAll(r.changedWhere(check.IsBuildFile)), Epoch: r.Epoch, Runs: len(r.Runs),
 		Assumes: []assumptionJSON{}, EvidenceScope: EvidenceScope, Digest: r.Digest, Report: r.Compliance,
 	}
 	for _, reason := range r.Reasons() {
@@ -108,14 +108,6 @@ func (r *Report) JSON() ReportJSON {
 				out.Missing = append(out.Missing, NewCommandJSON(t.Commands.Of(kind)))
 			}
 		}
-	}
-	return out
-}
-
-func escaped[T ~string](list []T) []string {
-	out := make([]string, len(list))
-	for i, item := range list {
-		out[i] = text.Escape(string(item))
 	}
 	return out
 }
