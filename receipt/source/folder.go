@@ -82,8 +82,13 @@ func IsGone(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
 }
 
-// Descend opens the folder at path beneath root, one name at a time, so that no length is too long.
+// Descend opens the folder at path beneath root, however long the path is, and follows no symlink.
 func Descend(root Folder, path receipt.Path) (Folder, error) {
+	if quick, ok := root.(interface {
+		descend(receipt.Path) (Folder, error)
+	}); ok {
+		return quick.descend(path)
+	}
 	first, rest, more := strings.Cut(string(path), "/")
 	folder, err := root.Open(first)
 	for err == nil && more {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -48,6 +49,28 @@ func (d Descriptor) openFolder(name string, flags int) (Folder, error) {
 
 // Open implements Folder.
 func (d Descriptor) Open(name string) (Folder, error) { return d.openFolder(name, unix.O_NOFOLLOW) }
+
+// descend takes one call for each PATH_MAX bytes. O_PATH on the way raises no inotify event.
+func (d Descriptor) descend(path receipt.Path) (Folder, error) {
+	head, tail, flags := path, receipt.Path(""), uint64(unix.O_RDONLY)
+	if len(path) >= unix.PathMax {
+		cut := strings.LastIndexByte(string(path[:unix.PathMax]), '/')
+		if cut < 0 {
+			return nil, unix.ENAMETOOLONG
+		}
+		head, tail, flags = path[:cut], path[cut+1:], unix.O_PATH
+	}
+	how := unix.OpenHow{Flags: flags | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	fd, err := retried(func() (int, error) { return unix.Openat2(int(d), string(head), &how) })
+	if err != nil {
+		return nil, err
+	}
+	if tail == "" {
+		return Descriptor(fd), nil
+	}
+	defer unix.Close(fd)
+	return Descriptor(fd).descend(tail)
+}
 
 // Follow implements Folder.
 func (d Descriptor) Follow(path string) (Folder, error) { return d.openFolder(path, 0) }

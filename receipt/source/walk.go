@@ -43,6 +43,11 @@ type walk struct {
 // that visits asked for is done. That work runs in parallel. failed hears of
 // each folder that could not be opened.
 func Walk(top Folder, start receipt.Path, visit func(*Visit), failed func(receipt.Path, error)) {
+	depth := len(start.Names())
+	if depth > MaxDepth {
+		failed(start, errTooDeep())
+		return
+	}
 	folder, err := top.Open(".")
 	if err != nil {
 		failed(start, err)
@@ -50,9 +55,11 @@ func Walk(top Folder, start receipt.Path, visit func(*Visit), failed func(receip
 	}
 	w := &walk{failed: failed, workers: 1, spare: min(runtime.GOMAXPROCS(0), maxWorkers) - 1}
 	w.wake.L = &w.mutex
-	(&Visit{Folder: folder, Path: start, walk: w, depth: len(start.Names())}).run(visit)
+	(&Visit{Folder: folder, Path: start, walk: w, depth: depth}).run(visit)
 	w.work()
 }
+
+func errTooDeep() error { return fmt.Errorf("%w: folders nest more than %d deep", ErrLimit, MaxDepth) }
 
 func (v *Visit) run(visit func(*Visit)) {
 	v.pending.Store(1)
@@ -72,7 +79,7 @@ func (v *Visit) release() {
 // Enter asks for a visit to the subfolder name.
 func (v *Visit) Enter(name string, visit func(*Visit)) {
 	if v.depth >= MaxDepth {
-		v.walk.failed(v.Path.Join(name), fmt.Errorf("%w: folders nest more than %d deep", ErrLimit, MaxDepth))
+		v.walk.failed(v.Path.Join(name), errTooDeep())
 		return
 	}
 	v.pending.Add(1)

@@ -41,7 +41,11 @@ func (j *journal) watchLate(path receipt.Path, moved bool) {
 		if watched.original && !moved {
 			return
 		}
-		watched.path = v.Path
+		// The walk of its parent may have found it first, and its own events say the rest.
+		if watched.listed && watched.path == v.Path && !moved {
+			return
+		}
+		watched.path, watched.listed = v.Path, true
 		for _, node := range nodes {
 			seen := receipt.SawCreate | receipt.SawPresent
 			if node.Type == receipt.Folder {

@@ -35,6 +35,8 @@ type folder struct {
 	path receipt.Path
 	// original is set if it was there before the run.
 	original bool
+	// listed is set once what it held when it was found is on record.
+	listed bool
 }
 
 // watcher holds the kernel's watches.

@@ -89,7 +89,8 @@ func (s *Sensor) Arm(request *protocol.Arm, meter *protocol.Meter) (err error) {
 
 // awaitTick returns once a change is sure to get a later ctime than any from before the run.
 func (s *Sensor) awaitTick() {
-	for start := time.Now(); source.CoarseNow() < s.armed && time.Since(start) < 2*longestTick; {
+	// In a virtual machine on a busy host, the coarse clock can stand still for many ticks.
+	for start := time.Now(); source.CoarseNow() < s.armed && time.Now().UnixNano() >= s.armed && time.Since(start) < 200*longestTick; {
 		time.Sleep(100 * time.Microsecond)
 	}
 	s.armed = min(s.armed, source.CoarseNow()) // someone may have set the clock back
