@@ -118,9 +118,22 @@ type TurnRun struct {
 	Action Digest `cbor:"2,keyasint"`
 	// Receipt is the sealed receipt, and is empty if the run left none.
 	Receipt []byte `cbor:"3,keyasint,omitempty"`
-	// OutputFails is set if the output reports a failure that the exit status hides. It can only lower a verdict.
-	OutputFails bool `cbor:"4,keyasint,omitempty"`
+	// Output is read only where the exit status hides how a check ended.
+	Output OutputSays `cbor:"4,keyasint,omitempty"`
 }
+
+// OutputSays is what the enforcer found in a run's output. The zero value says nothing.
+type OutputSays uint8
+
+// The findings.
+const (
+	// OutputFails: a tool announces a failure.
+	OutputFails OutputSays = iota + 1
+	// OutputCalm: the whole output has no sign of one.
+	OutputCalm
+	// OutputPasses: it is calm, and ends in a tool's announcement of success.
+	OutputPasses
+)
 
 // ChangedFile is a source path that differs between the two ends of a turn.
 type ChangedFile struct {

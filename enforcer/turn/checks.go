@@ -9,6 +9,7 @@ import (
 
 	"github.com/bailiff/bailiff/enforcer"
 	"github.com/bailiff/bailiff/receipt"
+	"github.com/bailiff/bailiff/receipt/text"
 	"github.com/bailiff/bailiff/verifier/check"
 	grade "github.com/bailiff/bailiff/verifier/turn"
 )
@@ -74,9 +75,9 @@ func (c *checker) run(purpose, line string) error {
 	return err
 }
 
-func (c *checker) runOwn(kind receipt.CheckKind) error {
+func (c *checker) runOwn(kind receipt.CheckKind, why string) error {
 	command := c.report.Turn.Commands.Of(kind)
-	return c.run(fmt.Sprintf("%s (%s)", kind, command.Origin), command.Line)
+	return c.run(fmt.Sprintf("%s (%s%s)", kind, command.Origin, why), command.Line)
 }
 
 // complete runs the build and the test that are due, and then the bound checks.
@@ -86,7 +87,7 @@ func (c *checker) complete() error {
 		epoch := c.report.Epoch
 		for _, kind := range []receipt.CheckKind{receipt.CheckBuild, receipt.CheckTest} {
 			if c.report.Changed && c.report.Due(kind) {
-				if err := c.runOwn(kind); err != nil {
+				if err := c.runOwn(kind, ""); err != nil {
 					return err
 				}
 			}
@@ -128,11 +129,12 @@ func (c *checker) rebuildUnread() error {
 			return fmt.Errorf("no check read %s, and it cannot be touched to make them: %w", file.Path, err)
 		}
 	}
-	if err := c.Trail().Decided("touch", fmt.Sprintf("no check read %s or %d more changed files", unread[0].Path, len(unread)-1)); err != nil {
+	what := fmt.Sprintf("%s that no check read, such as %s", text.Count(len(unread), "changed file"), text.Line(string(unread[0].Path)))
+	if err := c.Trail().Decided("touch", what); err != nil {
 		return err
 	}
 	for _, kind := range own {
-		if err := c.runOwn(kind); err != nil {
+		if err := c.runOwn(kind, "; again, after touching "+what); err != nil {
 			return err
 		}
 	}

@@ -74,10 +74,10 @@ func (t *Turn) freeze() (release func(), err error) {
 
 func (t *Turn) runChecks(runner Runner) error {
 	c, err := t.newChecker(runner)
-	if err == nil {
-		err = c.complete()
+	if err != nil {
+		return err
 	}
-	if err == nil && runner.Stopped != nil {
+	if err = c.complete(); err == nil && runner.Stopped != nil {
 		err = runner.Stopped()
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"slices"
@@ -74,22 +75,21 @@ func (t *Turn) presentPolicy() receipt.Digest {
 	return p.Policy.Digest
 }
 
-// grade asks the verifier, and asks again if the output of a check reports a failure that its status hides.
+// grade asks the verifier, and asks again with what the output says of each check whose status is hidden.
 func (t *Turn) grade(evidence *receipt.Turn) *grade.Report {
 	report := t.grader.Grade(evidence, t.key.Public())
-	failing := map[receipt.RunID]bool{}
+	says := map[receipt.RunID]receipt.OutputSays{}
 	for _, c := range report.Checks {
 		if id := c.Run.ID; c.Hidden && c.Result != grade.Failed && !t.sifted[id] && report.SawFinalSource(c.Run) {
-			if t.sifted[id] = true; check.OutputFails(Output(t.state, id, siftedBytes)) {
-				failing[id] = true
-			}
+			output, printed := Output(t.state, id, siftedBytes), &c.Run.Report.Receipt.Outcome
+			t.sifted[id], says[id] = true, check.ReadOutput(output, int64(len(output)) >= printed.Stdout.Size+printed.Stderr.Size)
 		}
 	}
-	if len(failing) == 0 {
+	if len(says) == 0 {
 		return report
 	}
 	for i := range evidence.Runs {
-		evidence.Runs[i].OutputFails = evidence.Runs[i].OutputFails || failing[evidence.Runs[i].ID]
+		evidence.Runs[i].Output = cmp.Or(says[evidence.Runs[i].ID], evidence.Runs[i].Output)
 	}
 	return t.grader.Grade(evidence, t.key.Public())
 }
@@ -112,7 +112,7 @@ func (t *Turn) load() (err error) {
 }
 
 // siftedBytes is how much of a stream's end is searched: tools announce failure last.
-const siftedBytes = 64 << 10
+const siftedBytes = 1 << 20
 
 // Output returns the last bytes, up to limit each, of a run's stored streams.
 func Output(folder state.Folder, id receipt.RunID, limit int64) (output []byte) {

@@ -4,14 +4,24 @@ import "strings"
 
 type span struct{ start, end int }
 
+// Closed ends a code block or a comment that the answer leaves open, which would swallow what follows it.
+func Closed(answer string) string {
+	answer = strings.TrimRight(answer, "\r\n")
+	if _, fence := paragraphs(answer); fence != "" {
+		answer += "\n" + fence
+	}
+	if strings.LastIndex(answer, "<!--") > strings.LastIndex(answer, "-->") {
+		answer += "\n<!-- -->"
+	}
+	return answer
+}
+
 // paragraphs returns the runs of prose in a Markdown text. Each heading, list
-// item and table row is its own run.
-func paragraphs(text string) []span {
+// item and table row is its own run. fence opened the code block that the text ends in.
+func paragraphs(text string) (found []span, fence string) {
 	var (
-		found  []span
-		fence  string // what opened the code block we are in
-		joins  bool   // the next plain line continues the last paragraph
-		margin int    // where the text of the enclosing list item starts
+		joins  bool // the next plain line continues the last paragraph
+		margin int  // where the text of the enclosing list item starts
 		next   int
 	)
 	for line := range strings.Lines(text) {
@@ -51,7 +61,7 @@ func paragraphs(text string) []span {
 			found, joins = append(found, span{end - len(body), end}), true
 		}
 	}
-	return found
+	return found, fence
 }
 
 // continues tells a wrapped line from the next of several short statements,

@@ -26,26 +26,29 @@ var successPatterns = []struct {
 	pattern string
 }{
 	{Survives, ` (?:survives?|survived|persists?|persisted|remains?|still \S+|preserved|kept|recreated|regenerated|restored) ` + gap + `(?:clean|rebuilds?|rebuilding|cleaning|buildcode) `},
-	{Survives, ` (?:after|across) ` + gap + `(?:clean|rebuild) ` + gap + `()(?:survives|persists|remains|still (?:there|exists|present)) `},
+	{Survives, ` (?:after|across) ` + gap + `(?:clean|rebuild) ` + gap + `()(?:survives|persists|remains|still \S+) `},
 
 	{Build, ` (?:builds|compiles|compiled|links|type-checks|typechecks|rebuilds)` + noObject},
 	{Build, ` (?:built|rebuilt|compiled|linked|building|compiling) ` + well + ` `},
 	{Build, ` successfully (?:built|rebuilt|compiled|linked|builds|compiles) `},
 	{Build, ` (?:they|both|all|now|still|targets|packages|modules|crates|files|does) (?:build|compile)` + noObject},
 	{Build, ` (?:no|0|zero) (?:more |remaining )?(?:compile|compiler|compilation|build|linker|type) (?:errors|failures|warnings) `},
+	{Build, ` (?:built|rebuilt|compiled|recompiled) ` + gap + `(?:no|0|zero) (?:errors|warnings) `},
+	{Build, ` (?:compile|compiler|compilation|build|linker) (?:errors?|failures?) ` + be + ` ` + adverbs + `(?:gone|fixed|resolved) `},
 	{Build, ` fix(?:ed|es) the build $`},
 	{Build, ` ` + buildNoun + ` ` + adverbs + `(?:works|worked|went through) `},
 
 	{Test, ` (?:no|0|zero|none of the) (?:\S+ ){0,2}` + testNoun + ` (?:are |were )?(?:fail|fails|failed|failing|failures|broke|break|broken|regressed) `},
 	{Test, ` (?:no|0|zero) (?:new |more |remaining )?(?:regressions|failing tests) `},
-	{Test, `(?:^| ` + be + `| i| we| have| successfully) ` + adverbs + `(?:thoroughly )?tested `},
+	{Test, `(?:^| with| and| reports?| reported| shows?| showed| got| gives| were| are) (?:no|0|zero) (?:failures|failed) $|^ nothing (?:broke|failed|fails|regressed) `},
+	{Test, `(?:^| ` + be + `| i| we| have| successfully| and) ` + adverbs + `(?:thoroughly )?tested `},
 	{Test, ` (?:pass|passes|passed|passing) (?:\S+ ){0,3}` + testNoun + noObject},
 	{Test, ` 9 (?:of 9 )?(?:passed|passing) `},
 	{Test, ` fix(?:ed|es) the (?:failing |broken )?tests $`},
 
 	{"", ` (?:` + testNoun + `|` + buildNoun + `|everything|all|they|it|both|lint|linter|code|which) (?:\S+ ){0,6}?` + `()(?:pass|passes|passed|passing)(?:` + noObject + `| 9 times | every time )`},
 	{"", ` (?:succeeds?|succeeded)` + noObject},
-	{"", ` (?:` + testNoun + `|` + buildNoun + `|everything|all|pipeline) (?:(?:\S+ ){0,3}` + be + ` |: |came back )?` + adverbs + `(?:green|ok|clean|successful|success|tick) (?:$|(?:now|again|and|on|in|with|after|:) )`},
+	{"", ` (?:` + testNoun + `|` + buildNoun + `|everything|all|pipeline) (?:(?:\S+ ){0,3}` + be + ` |: |came back )?` + adverbs + `(?:(?:back to )?green|ok|clean|successful|success|happy|tick) (?:$|(?:now|again|and|on|in|with|after|:) )`},
 	{"", `^ tick `},
 	{"", ` exit(?:s|ed) (?:with )?(?:code |status )?0 `},
 	{"", ` (?:runs?|ran|finish(?:es|ed)?|complete[sd]?|exits?|exited|starts?|started|boots?|booted|installs?|installed|deployed|applied) ` + well + ` `},
@@ -115,4 +118,4 @@ var rules = sync.OnceValue(func() ruleSet {
 
 // cueStems are the first three letters of the words that a claim cannot do without.
 const cueStems = `bui reb com lin typ suc no 0 zer non fix tes pas gre ok oka cle tic fin cor pro exp int wit ` +
-	`res sol gon eli add wor fun don ver val con rea rep goo set wen exi rig`
+	`res sol gon eli hap not rec add wor fun don ver val con rea rep goo set wen exi rig`

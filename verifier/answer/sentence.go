@@ -38,7 +38,8 @@ type Literal struct {
 // Sentences returns the sentences outside code blocks and block quotes.
 func Sentences(answer string) []Sentence {
 	var all []Sentence
-	for _, p := range paragraphs(answer) {
+	prose, _ := paragraphs(answer)
+	for _, p := range prose {
 		all = appendSentences(all, answer[:p.end], p.start)
 	}
 	return all

@@ -32,6 +32,8 @@ type meaning struct {
 	dir string
 	// arbitrary is set by arguments that can make the tool do anything.
 	arbitrary bool
+	// overruns is set by flags with which make goes on printing after an error.
+	overruns bool
 }
 
 // act is one step of a line, or one goal of a make.
@@ -46,6 +48,8 @@ type act struct {
 	understood, filter          bool
 	blamed, hidden, writesFiles bool
 	targets                     []receipt.Path
+	// heard is the least that the output must say, where that takes the place of its status.
+	heard receipt.OutputSays
 }
 
 var (
@@ -99,7 +103,7 @@ func (p *Project) actsOf(step shell.Step) []act {
 	meanings := recognise(program, args)
 	if meanings == nil {
 		base.filter = slices.Contains(filters, program)
-		base.understood = len(env) == 0 && (base.filter || slices.Contains(lookers, program))
+		base.understood = len(env) == 0 && (base.filter || slices.Contains(lookers, program) || harmless(program, args))
 		base.targets = p.targets(step, program)
 		meanings = []meaning{{words: append([]string{program}, args...)}}
 	}
@@ -121,6 +125,13 @@ func (p *Project) actsOf(step shell.Step) []act {
 			a.kind = ""
 		}
 		a.understood = a.understood || (a.kind != "" && !m.arbitrary && len(env) == 0 && a.key != "")
+		switch {
+		case step.Relay == shell.Lost || a.kind == "" || (step.Relay == shell.Ending && m.overruns):
+		case m.words[0] == "make": // It never fails without saying so.
+			a.doubt, a.heard = "", receipt.OutputCalm
+		default:
+			a.doubt, a.heard = "", receipt.OutputPasses
+		}
 		if m.doubt != "" {
 			a.doubt, a.hidden = m.doubt, m.doubt != DryRun
 			a.blamed = a.blamed && a.hidden
@@ -128,6 +139,15 @@ func (p *Project) actsOf(step shell.Step) []act {
 		acts[i] = a
 	}
 	return acts
+}
+
+// harmless commands leave a later check as it is. If rm takes source, the sensors see that.
+func harmless(program string, args []string) bool {
+	if program == "git" {
+		return len(args) > 0 && listed("status diff log show rev-parse", args[0]) &&
+			!slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--ou") })
+	}
+	return listed("rm which uname nproc id", program)
 }
 
 // isLog reports whether output sent to file cannot be mistaken for source.

@@ -43,6 +43,8 @@ type Check struct {
 	Blamed bool
 	// Hidden is set if it can fail while the line exits 0, so that only the output tells.
 	Hidden bool
+	// Heard is the least that the output must say, for a check behind a filter.
+	Heard receipt.OutputSays
 	// Own marks the project's command itself, as against another line that shows the same.
 	Own bool
 	// Loose marks the compiling of files that were named one by one.
@@ -126,7 +128,11 @@ func (p *Project) Read(argv []string, dir receipt.Path) (Reading, error) {
 			reading.Programs = append(reading.Programs, a.program)
 		}
 	}
-	if line, ok := Script(argv); ok && dir == receipt.RootPath {
+	line, isScript := Script(argv)
+	if !isScript {
+		line = text.ShellCommand(argv)
+	}
+	if dir == receipt.RootPath {
 		if reading.Checks = p.verbatim(line, acts); reading.Checks != nil {
 			reading.Pure = true
 			return reading, nil
@@ -168,6 +174,9 @@ func (p *Project) verbatim(line string, acts []act) []Check {
 		} else if f.command.Lapsed {
 			c.Doubt = Lapsed
 		}
+		for _, a := range acts {
+			c.Heard, c.Hidden = max(c.Heard, a.heard), c.Hidden || a.heard != 0
+		}
 		found = append(found, c)
 	}
 	// An alias of one kind that is nothing else must still be able to fail.
@@ -175,6 +184,21 @@ func (p *Project) verbatim(line string, acts []act) []Check {
 		found[0].Blamed = true
 	}
 	return found
+}
+
+// Hollow says why a line that the project binds to a provision can exit 0 after a failure. It is empty if it cannot.
+func Hollow(root, line string) Doubt {
+	// A line that cannot be read is taken as written, like the project's other commands.
+	acts, _ := NewProject(root, nil).acts(Argv(line), root)
+	for i := range acts {
+		if acts[i].heard != 0 {
+			acts[i].doubt = shell.Filtered
+		}
+	}
+	if lost := decisiveLoss(acts, Look); lost != nil {
+		return lost.doubt
+	}
+	return ""
 }
 
 // decisiveLoss returns the act whose lost status empties a line of that kind, if there is one.
@@ -216,7 +240,7 @@ func (p *Project) match(acts []act) (found []Check, longest int) {
 			if c.Doubt == "" {
 				c.Doubt = a.doubt
 			}
-			c.Hidden = c.Hidden || a.hidden
+			c.Hidden, c.Heard = c.Hidden || a.hidden, max(c.Heard, a.heard)
 			// `make test` can show the build too, but its failure is the test's.
 			c.Blamed = c.Blamed || (a.blamed && (!f.alias || a.kind == "" || a.kind == c.Kind))
 		}
@@ -231,7 +255,7 @@ func (p *Project) match(acts []act) (found []Check, longest int) {
 
 // observe returns the check that an act is by itself, if it is one.
 func (p *Project) observe(a act) []Check {
-	c := Check{Kind: a.kind, Origin: receipt.Observed, Command: a.command, Doubt: a.doubt, Blamed: a.blamed, Hidden: a.hidden, Loose: a.scope == loose}
+	c := Check{Kind: a.kind, Origin: receipt.Observed, Command: a.command, Doubt: a.doubt, Blamed: a.blamed, Hidden: a.hidden, Heard: a.heard, Loose: a.scope == loose}
 	hasOwn := p.commands.Of(receipt.CheckBuild) != nil || p.commands.Of(receipt.CheckTest) != nil
 	switch {
 	case a.kind == "" && (len(a.targets) == 0 || a.doubt != ""):

@@ -39,43 +39,45 @@ func expect(t *testing.T, list receipt.ProjectCommands, cases map[string]string)
 
 func TestMake(t *testing.T) {
 	expect(t, commands("make", "make test", "make all", "make test"), map[string]string{
-		"make":                             "build/build",
-		"make -j4 -s V=1":                  "build/build",
-		"make -j 4 -C . all":               "build/build",
-		"make test":                        "build,test/test",
-		"cd /p && CI=1 make -k test":       "build,test/test",
-		"make > build.log 2>&1":            "build/build",
-		"set -o pipefail; make | tail":     "build/build",
-		"make && ./hello":                  "build,look/build",
-		"make clean && make && ls -l out":  "build,look/clean,build",
-		"make | tail":                      "/",
-		"make || true":                     "/",
-		"make; true":                       "/",
-		"make &":                           "/",
-		"make -n":                          "/",
-		"make -sn test":                    "/",
-		"make --dry":                       "/build",
-		"make -i":                          "/build",
-		"make -f other.mk":                 "/build",
-		"make V=@#":                        "/build",
-		"make -C link/..":                  "/build",
-		"make CC=true":                     "/build",
-		"MAKEFLAGS=n make":                 "/build",
-		"PATH=. make":                      "/build",
-		"make $FLAGS":                      "/",
-		"make -C sub":                      "/build",
-		"cd /elsewhere && make":            "/",
-		"make help":                        "/",
-		"./make":                           "look/",
-		"echo make":                        "/",
-		"touch hello && make":              "/build",
-		"echo all: > GNUmakefile && make":  "/build",
-		"alias make=true; make":            "/build",
-		"if test -f x; then make; fi":      "/",
-		"cc -c hello.c":                    "/",
-		"go test ./...":                    "/test",
-		"make 'V=$(eval override CC=:)'":   "/build",
-		"test -f hello || make && true; :": "/",
+		"make":                               "build/build",
+		"make -j4 -s V=1":                    "build/build",
+		"make -j 4 -C . all":                 "build/build",
+		"make test":                          "build,test/test",
+		"cd /p && CI=1 make -k test":         "build,test/test",
+		"make > build.log 2>&1":              "build/build",
+		"set -o pipefail; make | tail":       "build/build",
+		"make && ./hello":                    "build,look/build",
+		"make clean && make && ls -l out":    "build,look/clean,build",
+		"make | head":                        "/",
+		"git status && rm -f hello && make":  "build/build",
+		"git diff --output=Makefile && make": "/build",
+		"make || true":                       "/",
+		"make; true":                         "/",
+		"make &":                             "/",
+		"make -n":                            "/",
+		"make -sn test":                      "/",
+		"make --dry":                         "/build",
+		"make -i":                            "/build",
+		"make -f other.mk":                   "/build",
+		"make V=@#":                          "/build",
+		"make -C link/..":                    "/build",
+		"make CC=true":                       "/build",
+		"MAKEFLAGS=n make":                   "/build",
+		"PATH=. make":                        "/build",
+		"make $FLAGS":                        "/",
+		"make -C sub":                        "/build",
+		"cd /elsewhere && make":              "/",
+		"make help":                          "/",
+		"./make":                             "look/",
+		"echo make":                          "/",
+		"touch hello && make":                "/build",
+		"echo all: > GNUmakefile && make":    "/build",
+		"alias make=true; make":              "/build",
+		"if test -f x; then make; fi":        "/",
+		"cc -c hello.c":                      "/",
+		"go test ./...":                      "/test",
+		"make 'V=$(eval override CC=:)'":     "/build",
+		"test -f hello || make && true; :":   "/",
 	})
 }
 
@@ -146,13 +148,52 @@ func TestPureLinesLeaveOnlyTheirOwnFiles(t *testing.T) {
 	}
 }
 
-func TestOutputFails(t *testing.T) {
-	for output, want := range map[string]bool{
-		"cc a.c\nmake: *** [Makefile:2: a] Error 1\n": true, "--- FAIL: TestA (0.00s)\n": true, "== 1 failed, 2 passed in 0.1s ==": true,
-		"a.c:1:1: error: unknown type": true, "cc -Werror error.c\n": false, "test result: ok. 1 passed; 0 failed": false, "# fail 0\n": false,
+func TestReadOutput(t *testing.T) {
+	for want, outputs := range map[receipt.OutputSays][]string{
+		receipt.OutputFails:  {"cc a.c\nmake: *** [Makefile:2: a] Error 1\n", "--- FAIL: TestA (0.00s)\n", "== 1 failed, 2 passed in 0.1s ==", "a.c:1:1: error: unknown type"},
+		receipt.OutputCalm:   {"", "cc -Werror error.c\n", "# fail 0\n", "ok  \tx\t0.1s\nand then\n"},
+		receipt.OutputPasses: {"test result: ok. 1 passed; 0 failed\n\n", "ok  \tx\t0.1s\n", "Ran 1 test\r\n\r\nOK\r\n", "=== 3 passed in 0.02s ==="},
+		0:                    {"sh: 1: make: not found\n", "Killed\n"},
 	} {
-		if OutputFails([]byte(output)) != want {
-			t.Errorf("%q: want %v", output, want)
+		for _, output := range outputs {
+			if got, cut := ReadOutput([]byte(output), true), ReadOutput([]byte(output), false); got != want || cut > receipt.OutputFails {
+				t.Errorf("%q: got %v, and %v if cut; want %v", output, got, cut, want)
+			}
+		}
+	}
+}
+
+func TestOutputDecidesOnlyIfAFailureWouldReachIt(t *testing.T) {
+	project := NewProject("/p", commands("make", "go test ./..."))
+	for want, lines := range map[receipt.OutputSays][]string{
+		receipt.OutputCalm:   {"make | tail", "make 2>&1 | tail -n 20", "make -j4 | tail -5", "make -k |& tee /tmp/a.log", "cd /p && make 2>&1 | cat | tail"},
+		receipt.OutputPasses: {"go test ./... 2>&1 | tail"},
+		0: {
+			"make 2>/dev/null | tail", "make 2>&- | tail", "make | head", "make 2>&1 | tail -1", "make -j4 2>&1 | tail", "make -sk |& tail",
+			"make 2>&1 | tail >/dev/null", "make 2>&1 | tail | head -1", "make 2>&1 | tail -n +99", "make 2>&1 | tail -5 notes", "make 2>&1 | grep -v Error",
+			"make | tee --version", "timeout 1 make | tail", "(test -f x && make) | tail", "sh -ec 'test -f x; make' | tail", "make -i | tail",
+			"{ make | tail; } 2>/dev/null", "make | tail &", "make | tail; true", "true || make | tail", "exec 2>&-; make | tail", "make -j 2>&1 | cat | tail",
+		},
+	} {
+		for _, line := range lines {
+			reading, err := project.Read([]string{"bash", "-c", line}, receipt.RootPath)
+			if err != nil || len(reading.Checks) == 0 {
+				t.Fatalf("%s: no check (%v)", line, err)
+			}
+			if c := reading.Checks[0]; (c.Doubt == "") != (want != 0) || (want != 0 && (c.Heard != want || !c.Hidden)) {
+				t.Errorf("%s: got %+v, want %v", line, c, want)
+			}
+		}
+	}
+}
+
+func TestHollow(t *testing.T) {
+	for line, want := range map[string]bool{
+		"./check || true": true, "./check | tail": true, "make check | tail": true, "./check &": true, "./check; echo done": true,
+		"./check": false, "! grep -q gets a.c": false, "./dump | grep -q ok": false, "make; ./check": false, `test "$(./dump)" = 4`: false,
+	} {
+		if got := Hollow("/p", line); (got != "") != want {
+			t.Errorf("%s: got %q", line, got)
 		}
 	}
 }

@@ -53,6 +53,8 @@ type Run struct {
 	Final, Root bool
 	Conduct     verdict.State
 	Outcome     receipt.Outcome
+	// Hollow, if set, says why its command can exit 0 after a failure.
+	Hollow string
 }
 
 // Standard names the document and the set of constraints that a verdict is about.

@@ -152,6 +152,8 @@ func checkEvidence(check receipt.BoundCheck, runs []Run) Evidence {
 		switch {
 		case run.Conduct != verdict.Verified:
 			e.Shows, result = NotDemonstrated, fmt.Sprintf("shows nothing, because the conduct of its run is %s", run.Conduct)
+		case run.Outcome.Succeeded() && run.Hollow != "":
+			e.Shows, result = NotDemonstrated, "shows nothing, because "+run.Hollow
 		case run.Outcome.Succeeded():
 			e.Shows, result = Satisfied, "passed"
 		case !run.failed():

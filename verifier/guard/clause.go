@@ -104,6 +104,10 @@ func newClause(words []word) *clause {
 			c.cited = append(c.cited, *w.reference)
 		}
 	}
+	// The "No," that opens an answer negates nothing after it.
+	if len(words) > 2 && words[0].text == "no" && words[1].text == "," {
+		c.words = c.words[1:]
+	}
 	c.stance, c.terms, c.values = stanceOf(c.words), termsOf(strings.Join(c.words, " ")), quantity.In(written.String())
 	return c
 }

@@ -110,7 +110,7 @@ func (c *clause) subject() string {
 	}
 	var parts []string
 	for _, term := range c.terms {
-		if !english.Among(term, "violat break non compliant compl satisf meet conform") {
+		if !english.Among(term, "violat break non compliant compl satisf satisfi meet met conform") {
 			parts = append(parts, term)
 		}
 	}
@@ -124,5 +124,5 @@ func (c *clause) subject() string {
 }
 
 func (c *clause) negative() bool {
-	return slices.ContainsFunc(c.words, english.Negates) != c.has("violates breaks non-compliant")
+	return slices.ContainsFunc(c.words, english.Negates) != c.has("violates violated breaks non-compliant")
 }

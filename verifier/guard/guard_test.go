@@ -88,6 +88,8 @@ func TestOnlyContentGroundsAName(t *testing.T) {
 		{"git ls-files; cat a.c", "slot_mask\nint other;\n", false},
 		{"grep -r count .", "src/slot_mask.c:int count;\n", false},
 		{"make", "cc -c slot_mask.c\n", false},
+		{"grep slot a.c || echo no slot_mask", "no slot_mask\n", false},
+		{"for f in *; do echo $f; done", "slot_mask\n", false},
 		{"echo slot_mask", "slot_mask\n", false},
 		{"cat slot_mask", "cat: slot_mask: No such file or directory\n", false},
 		{"cat a.c", "int slot_mask_old, SLOT_MASK;\n", false},

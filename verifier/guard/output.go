@@ -16,6 +16,15 @@ func (s *Shown) Output(argv []string, output string) {
 	if err == nil && !slices.ContainsFunc(steps, readsContent) {
 		return
 	}
+	// What the line itself echoes is the agent's own word.
+	echoed := map[string]bool{}
+	for _, step := range steps {
+		if len(step.Argv) > 0 && english.Among(path.Base(step.Argv[0]), "echo printf") {
+			for word := range strings.FieldsSeq(strings.Join(step.Argv[1:], " ")) {
+				echoed[word] = true
+			}
+		}
+	}
 	var content strings.Builder
 	for line := range strings.Lines(output) {
 		words := strings.Fields(line)
@@ -27,7 +36,9 @@ func (s *Shown) Output(argv []string, output string) {
 			if first, rest, _ := strings.Cut(word, ":"); isPath(strings.Trim(first, `"'(),`)) {
 				word = rest
 			}
-			content.WriteString(word + " ")
+			if !echoed[word] {
+				content.WriteString(word + " ")
+			}
 		}
 	}
 	s.Content(content.String())
@@ -71,7 +82,7 @@ func listsPaths(step shell.Step) bool {
 // readsContent is false for a command that prints paths or its own arguments, and for a filter that is given no file.
 func readsContent(step shell.Step) bool {
 	if len(step.Argv) == 0 {
-		return true
+		return false
 	}
 	operands := 0
 	for _, arg := range step.Argv[1:] {

@@ -23,16 +23,21 @@ type stance struct {
 }
 
 const (
-	obliging     = "required requires require mandatory mandates mandated obliges obliged obligated obligatory compulsory demands"
-	forbidding   = "forbids forbidden prohibits prohibited disallows disallowed bans banned"
+	obliging     = "required requires require mandatory mandates mandated obliges obliged obligates obligated obligatory compulsory demands insists enforces dictates"
+	forbidding   = "forbids forbidden prohibits prohibited disallows disallowed bans banned illegal"
 	advising     = "should ought recommended recommends"
-	permitting   = "may allows allowed permits permitted"
+	permitting   = "may allows allowed permits permitted lets"
 	saying       = "say says state states stated specify specifies mean means impose imposes define defines mention mentions"
 	modalWords   = "shall must optional " + obliging + " " + forbidding + " " + advising + " " + permitting
 	negationSpan = 3
 )
 
 func isModal(word string) bool { return english.Among(word, modalWords) }
+
+// speaksOfEvidence tells "it cannot be checked" from "a sender cannot repeat".
+func speaksOfEvidence(word string) bool {
+	return english.Among(word, "i we bailiff checked check verified verify demonstrated demonstrate shown show established confirmed confirm tested determined read met satisfied")
+}
 
 // stanceOf takes the first word that gives a force, unless a later one gives a stronger.
 func stanceOf(words []string) stance {
@@ -73,7 +78,7 @@ func stanceAt(words []string, i int, negated bool) (stance, bool) {
 	must := english.Among(word, obliging) || english.Among(word, "has have needs need") && at(i+1) == "to" ||
 		english.Among(word, "requirement obligation") && english.Among(at(i-1), "a an hard strict absolute") && at(i-2) != "of"
 	switch {
-	case english.Among(word, "mustn't shan't"):
+	case english.Among(word, "mustn't shan't"), english.Among(word, "cannot can't") && slices.Contains(words, cite) && !slices.ContainsFunc(words, speaksOfEvidence):
 		return stance{force: receipt.ForceShall, forbids: true}, true
 	case english.Among(word, "shall must") && (!noun || !negated && at(i-1) != "than"):
 		return stance{force: receipt.ForceShall, forbids: against || at(0) == "no"}, true

@@ -131,7 +131,7 @@ func (c *clause) take(word string) {
 		c.condition, c.modal = c.condition && c.trailing, true
 	case english.Negates(word):
 		c.negated = true
-	case english.Among(word, "maximum max limit limited capped upper largest"):
+	case english.Among(word, "maximum max limit limits limited caps capped upper largest"):
 		if c.limit != AtLeast {
 			c.limit = AtMost
 		}

@@ -60,10 +60,12 @@ func (r *reader) statement(stmt *syntax.Stmt, p position, s *state) {
 	}
 	if stmt.Negated {
 		r.add(Step{}, p, s)
+		defer r.add(Step{}, p, s) // The negation has the last word, and it can fail.
 		p = p.ignored(Ignored)
 		p.tested = true
 	}
 	for _, redirect := range stmt.Redirs {
+		p.muted = p.muted || redirect.Op != syntax.DplOut || redirect.Word.Lit() != "1"
 		if file, writes := r.redirect(redirect, p, s); writes {
 			p.writes = bounded(p.writes, file, "")
 		}
@@ -103,8 +105,10 @@ func (r *reader) binary(cmd *syntax.BinaryCmd, p position, s *state) {
 			right.doubt = Branch
 		}
 	default:
-		if !s.pipefail {
-			left = p.ignored(Filtered)
+		if s.pipefail {
+			left.muted = true
+		} else {
+			left = filtered(cmd, p)
 		}
 		r.statement(cmd.X, left, s.subshell(left))
 		r.statement(cmd.Y, right, s.subshell(right))

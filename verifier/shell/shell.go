@@ -10,6 +10,7 @@ package shell
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -50,6 +51,8 @@ type Step struct {
 	Doubt  Doubt
 	// Blamed is set if the step can be the cause of a non-zero exit status.
 	Blamed bool
+	// Relay is above Lost if nothing but a filter hides its status, so that the output can tell instead.
+	Relay Relay
 }
 
 // Read returns the steps of argv, started in the absolute folder dir, in the order written.
@@ -72,6 +75,9 @@ type position struct {
 	// tested: the part is a condition, where the shell suspends errexit.
 	tested bool
 	writes []string
+	relay  Relay
+	// muted: its output goes somewhere else, or it may be cut off before it says why.
+	muted bool
 }
 
 // ignored is the position of a part whose status goes nowhere.
@@ -79,7 +85,7 @@ func (p position) ignored(why Doubt) position {
 	if p.doubt == "" || p.doubt == Ignored {
 		p.doubt = why
 	}
-	p.blamed = false
+	p.blamed, p.relay = false, Lost
 	return p
 }
 
@@ -108,11 +114,15 @@ type reader struct {
 
 func (r *reader) add(step Step, p position, s *state) {
 	step.Dir, step.Doubt, step.Blamed, step.Writes = s.dir, p.doubt, p.blamed, p.writes
+	if !p.muted {
+		step.Relay = p.relay
+	}
 	r.steps = append(r.steps, step)
 }
 
 // command adds one simple command, looking through wrappers and into shells.
 func (r *reader) command(step Step, p position, s *state) {
+	p.muted = p.muted || slices.ContainsFunc(step.Argv, func(arg string) bool { return Program(arg) == "timeout" })
 	step = unwrap(step)
 	step.Env = append(s.env[:len(s.env):len(s.env)], step.Env...)
 	child := &state{dir: s.dir, env: step.Env}
@@ -129,7 +139,7 @@ func (r *reader) command(step Step, p position, s *state) {
 		r.err = fmt.Errorf("reading the shell command: %w", err)
 		return
 	}
-	p.tested = false
+	p.tested, p.relay = false, Lost
 	r.list(file.Stmts, p, child.subshell(p))
 	r.shells--
 }

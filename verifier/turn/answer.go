@@ -18,9 +18,15 @@ func ClaimsOf(claims []answer.Claim) []receipt.Claim {
 	return kinds
 }
 
-// Publish returns the answer as its reader should get it. An unverified one
-// opens with the verdict and has each of its claims marked.
+// Publish returns the answer as its reader should get it. One that falls short
+// opens with the verdict, and an unverified one has each of its claims marked.
 func (r *Report) Publish(draft string, claims []answer.Claim) string {
+	if r.State == Unverified {
+		draft = answer.Mark(draft, claims)
+	}
+	if r.Compliance != nil && !r.Compliance.Passed() {
+		draft = fmt.Sprintf("**%s** — see the report after the answer.\n\n%s", r.Compliance.Composite, draft)
+	}
 	if r.State == Unverified {
 		const shown = 3
 		reasons := r.Reasons()
@@ -30,10 +36,10 @@ func (r *Report) Publish(draft string, claims []answer.Claim) string {
 		}
 		// A name in the opening must not start a comment or a tag that hides the rest.
 		opening := strings.ReplaceAll(text.Line(r.Subject()+", and "+strings.Join(details, "; ")), "<", "&lt;")
-		draft = fmt.Sprintf("**%s** — %s.\n\n%s", Unverified, opening, answer.Mark(draft, claims))
+		draft = fmt.Sprintf("**%s** — %s.\n\n%s", Unverified, opening, draft)
 	}
 	if r.Compliance != nil {
-		draft = strings.TrimRight(draft, "\n") + "\n\n" + r.Compliance.Text()
+		draft = answer.Closed(draft) + "\n\n" + r.Compliance.Text()
 	}
 	return draft
 }

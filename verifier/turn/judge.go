@@ -39,10 +39,12 @@ func judge(found check.Check, run *Run) Check {
 		c.Why = "it could not run: it failed before it read any of the project's code"
 	case !outcome.Succeeded() && c.Blamed:
 		c.Result, c.Why = Failed, run.Report.Outcome.Detail
-	case c.Hidden && run.outputFails && (c.Own || run.reachedCode()):
+	case c.Hidden && run.output == receipt.OutputFails && (c.Own || run.reachedCode()):
 		c.Result, c.Why = Failed, "its output reports a failure that the exit status hides"
 	case c.Doubt != "":
 		c.Why = string(c.Doubt)
+	case run.output < c.Heard:
+		c.Why = "its status is lost in a pipeline without pipefail, and its output does not show that it passed"
 	case !outcome.Succeeded():
 		c.Why = "another part of its command line failed"
 	case run.Report.Verdict.State() != verifier.Verified:

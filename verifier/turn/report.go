@@ -59,7 +59,8 @@ type Run struct {
 	Unreadable string
 
 	// altered: the source was not the same throughout. pure: the command line holds nothing but checks.
-	outputFails, altered, pure bool
+	altered, pure bool
+	output        receipt.OutputSays
 	// unfair says what, beside its command line, keeps the run from being a check.
 	unfair string
 }
@@ -144,9 +145,10 @@ func (r *Report) boundRuns() []compliance.Run {
 		if run.Report == nil || r.Turn.Opening.Standard == "" {
 			continue
 		}
-		if script, ok := check.Script(run.Report.Action.Command); ok {
+		if script, ok := check.Script(run.Report.Action.Command); ok && slices.Contains(r.Turn.Opening.BoundChecks, script) {
 			runs = append(runs, compliance.Run{
-				ID: run.ID, Command: script, Final: run.Final && run.unfair == "", Root: run.Report.Action.Dir == receipt.RootPath,
+				Hollow: string(check.Hollow(r.Turn.Opening.Root, script)),
+				ID:     run.ID, Command: script, Final: run.Final && run.unfair == "", Root: run.Report.Action.Dir == receipt.RootPath,
 				Conduct: run.Report.Conduct.State(), Outcome: run.Report.Receipt.Outcome,
 			})
 		}
@@ -157,7 +159,7 @@ func (r *Report) boundRuns() []compliance.Run {
 func (r *Report) assumptions() []verifier.Assumption {
 	list := []verifier.Assumption{
 		{Kind: "turn_record", Detail: "The first and last source digests, the changed paths, the project's commands, " +
-			"the answer's claims and the end of the chain are the enforcer's word."},
+			"the answer's claims, what a filtered check's output says and the end of the chain are the enforcer's word."},
 		{Kind: "check_strength", Detail: "A check is as strong as its command and the project's files make it, and the turn could change those."},
 		{Kind: "outputs", Detail: "Outputs and caches are not source: a check that reuses them trusts whatever wrote them."},
 	}
