@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -51,6 +52,28 @@ func TestALiveRunHoldsTheTurnOpenAndAKilledOneSpoilsIt(t *testing.T) {
 	_ = running.Wait()
 	if ended, log := endTurn(t, p); ended.Verdict != grade.Unverified || ended.Reasons[0].Code != grade.CodeLostRun {
 		t.Error(log)
+	}
+}
+
+func TestATurnIsWitnessedByTheOperatorAndLogged(t *testing.T) {
+	p := editedTurn(t, kinds["make"].files)
+	operator := p.NewOperator()
+	operator.Serve()
+	theirs, err := operator.Command("sensors", "anchors").Output()
+	p.Must(err)
+	anchors := filepath.Join(p.Base, "anchors")
+	p.Must(os.WriteFile(anchors, append(theirs, p.Exec("bailiff", "keys", "export").Stdout...), 0o644))
+	server := p.Serve(p.Command("bailiff", "log", "serve", "--listen", "127.0.0.1:0", "--anchors", anchors))
+
+	ended, log := endTurn(t, p, "--sensors", operator.Socket, "--anchors", anchors, "--log", server.Address)
+	if ended.Verdict != grade.Verified || ended.Runs != 2 {
+		t.Fatal(log)
+	}
+	if done := p.Exec("bailiff", "verify", "--anchors", anchors, "--require-operator", ended.Receipt); done.Status != 0 {
+		t.Errorf("%+v", done)
+	}
+	if done := p.Exec("bailiff", "log", "audit", "--log", server.Address, "--anchors", anchors, "--json"); !strings.Contains(done.Stdout, `"size":4`) {
+		t.Errorf("the log should hold two intents and two receipts: %+v", done)
 	}
 }
 

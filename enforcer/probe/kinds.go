@@ -2,6 +2,7 @@ package probe
 
 import (
 	"encoding/json"
+	"path"
 	"slices"
 	"strings"
 
@@ -20,7 +21,8 @@ func (t *tree) cmake() receipt.ProjectCommands {
 	}
 	build := "cmake -S . -B " + folder + " && cmake --build " + folder
 	commands := receipt.ProjectCommands{
-		probed(receipt.CheckBuild, file, build, "cmake -B "+folder+" && cmake --build "+folder, "cmake --build "+folder),
+		probed(receipt.CheckBuild, file, build, "cmake -B "+folder+" && cmake --build "+folder, "cmake --build "+folder,
+			"cmake -B "+folder+" && make -C "+folder, "make -C "+folder, "mkdir -p "+folder+" && cd "+folder+" && cmake .. && make"),
 		probed(receipt.CheckClean, file, "cmake --build "+folder+" --target clean"),
 	}
 	if lists = strings.ToLower(lists); strings.Contains(lists, "enable_testing") || strings.Contains(lists, "include(ctest") {
@@ -56,12 +58,18 @@ func (t *tree) golang() receipt.ProjectCommands {
 	if !t.has(file) || !t.anySource(".go") {
 		return nil
 	}
+	var builds, tests []string
+	// With one package, naming no folder names them all.
+	if !slices.ContainsFunc(t.source, func(p receipt.Path) bool { return path.Ext(string(p)) == ".go" && len(p.Names()) > 1 }) {
+		tests = []string{"go test", "go test ."}
+		builds = append([]string{"go build", "go build ."}, tests...)
+	}
 	commands := receipt.ProjectCommands{
-		probed(receipt.CheckBuild, file, "go build -o /dev/null ./...", test),
+		probed(receipt.CheckBuild, file, "go build -o /dev/null ./...", append(builds, test)...),
 		probed(receipt.CheckClean, file, "go clean ./..."),
 	}
 	if t.anySource("_test.go") {
-		commands = append(commands, probed(receipt.CheckTest, file, test))
+		commands = append(commands, probed(receipt.CheckTest, file, test, tests...))
 	}
 	return commands
 }

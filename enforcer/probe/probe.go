@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -16,7 +17,10 @@ import (
 	"github.com/bailiff/bailiff/receipt/text"
 )
 
-const maxFileSize = 4 << 20
+const (
+	maxFileSize = 4 << 20
+	packageFile = "__init__.py"
+)
 
 // tree is a project as the probes see it.
 type tree struct {
@@ -34,7 +38,7 @@ type probe struct {
 
 var (
 	makefiles   = []string{"GNUmakefile", "makefile", "Makefile"}
-	pythonFiles = []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini"}
+	pythonFiles = []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", packageFile}
 	probes      = []probe{
 		{[]string{"CMakeLists.txt"}, (*tree).cmake}, {makefiles, (*tree).make}, {[]string{"Cargo.toml"}, (*tree).cargo},
 		{[]string{"go.mod"}, (*tree).golang}, {[]string{"package.json"}, (*tree).npm}, {pythonFiles, (*tree).python},
@@ -74,11 +78,11 @@ func Renew(root string, source []receipt.Path, earlier receipt.ProjectCommands) 
 		found := p.commands(t)
 		latest = append(latest, found...)
 		for _, command := range earlier {
-			if !slices.Contains(p.files, string(command.From)) {
+			if !slices.Contains(p.files, path.Base(string(command.From))) {
 				continue
 			}
 			command.Lapsed = true
-			if lapsed = append(lapsed, command); slices.ContainsFunc(p.files, t.has) {
+			if lapsed = append(lapsed, command); slices.ContainsFunc(p.files, t.has) || t.has(string(command.From)) {
 				kept = append(kept, *cmp.Or(found.Of(command.Kind), &command))
 			}
 		}

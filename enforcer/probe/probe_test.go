@@ -109,6 +109,29 @@ func TestUnittestIsChosenOnlyIfItFindsEveryTest(t *testing.T) {
 	}
 }
 
+func TestABarePackageIsAPythonProjectOnlyByItself(t *testing.T) {
+	root := t.TempDir()
+	earlier := probeFiles(t, root, files{"x/__init__.py": "", "test_x.py": "TestCase"}, policy.Project{})
+	if got := buildAndTest(earlier); !strings.Contains(got, "compileall") || !strings.Contains(got, "unittest") {
+		t.Errorf("alone: %s", got)
+	}
+	if got := buildAndTest(probeFiles(t, root, files{"x/__init__.py": "", "Makefile": "all:\n\ttrue\n"}, policy.Project{})); got != "make / " {
+		t.Errorf("beside a Makefile: %s", got)
+	}
+	if renewed, _ := Renew(root, []receipt.Path{"Makefile", "x/__init__.py"}, earlier); buildAndTest(renewed) != buildAndTest(earlier) {
+		t.Errorf("a turn swapped its commands: %+v", renewed)
+	}
+}
+
+func TestGoNeedsEveryPackageNamed(t *testing.T) {
+	for other, want := range map[receipt.Path]bool{"b.go": true, "sub/b.go": false} {
+		commands := probeFiles(t, t.TempDir(), files{"go.mod": "", "a.go": "", other: ""}, policy.Project{})
+		if also := commands.Of(receipt.CheckBuild).Also; slices.Contains(also, "go build") != want {
+			t.Errorf("with %s: %q", other, also)
+		}
+	}
+}
+
 func TestDeclaredWinsKindByKindAndNothingRuns(t *testing.T) {
 	root := t.TempDir()
 	if err := syscall.Mkfifo(filepath.Join(root, "CMakeLists.txt"), 0o644); err != nil {

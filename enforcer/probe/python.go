@@ -10,8 +10,8 @@ import (
 )
 
 func (t *tree) python() receipt.ProjectCommands {
-	at := slices.IndexFunc(pythonFiles, t.has)
-	if at < 0 {
+	from := t.pythonMark()
+	if from == "" {
 		return nil
 	}
 	var tops []string
@@ -28,7 +28,7 @@ func (t *tree) python() receipt.ProjectCommands {
 	if tops == nil {
 		return nil
 	}
-	from, python := receipt.Path(pythonFiles[at]), "python3"
+	python := "python3"
 	if t.has(".venv/bin/python") {
 		python = ".venv/bin/python"
 	}
@@ -42,12 +42,25 @@ func (t *tree) python() receipt.ProjectCommands {
 	case tests == nil:
 	case folder == "":
 		commands = append(commands, probed(receipt.CheckTest, from, python+" -B -m pytest -p no:cacheprovider"))
-	case folder == receipt.RootPath || t.has(string(folder.Join("__init__.py"))) && len(folder.Names()) == 1:
-		commands = append(commands, probed(receipt.CheckTest, from, python+" -B -m unittest discover", "python3 -m unittest", "pytest"))
+	case folder == receipt.RootPath || t.has(string(folder.Join(packageFile))) && len(folder.Names()) == 1:
+		commands = append(commands, probed(receipt.CheckTest, from, python+" -B -m unittest discover", "python3 -m unittest", "pytest",
+			"python3 -m unittest discover -s "+text.ShellWord(string(folder))))
 	default:
 		commands = append(commands, probed(receipt.CheckTest, from, python+" -B -m unittest discover -s "+text.ShellWord(string(folder)), "pytest"))
 	}
 	return commands
+}
+
+// pythonMark returns the file that makes the tree a Python project. A bare package counts where no other kind of project is.
+func (t *tree) pythonMark() receipt.Path {
+	if at := slices.IndexFunc(pythonFiles, t.has); at >= 0 {
+		return receipt.Path(pythonFiles[at])
+	}
+	at := slices.IndexFunc(t.source, func(p receipt.Path) bool { return path.Base(string(p)) == packageFile && len(p.Names()) == 2 })
+	if at < 0 || slices.ContainsFunc(append([]string{"CMakeLists.txt", "Cargo.toml", "go.mod", "package.json"}, makefiles...), t.has) {
+		return ""
+	}
+	return t.source[at]
 }
 
 func isPythonTest(p receipt.Path) bool {

@@ -69,8 +69,8 @@ func (n *Normative) Validate() error {
 		return nil
 	}
 	faults := []error{n.Standard.validate()}
-	for i, predicate := range n.Predicates {
-		if err := predicate.validate(); err != nil {
+	for i := range n.Predicates {
+		if err := n.Predicates[i].validate(); err != nil {
 			faults = append(faults, fmt.Errorf("[[predicate]] number %d: %w", i+1, err))
 		}
 	}
@@ -104,6 +104,10 @@ func (s *Standard) validate() error {
 
 func (p *Predicate) validate() error {
 	if err := required("provision", p.Provision, "kind", string(p.Kind), "file", p.File, "name", p.Name); err != nil {
+		return err
+	}
+	// The TOML decoder fills a string type without asking it.
+	if err := p.Kind.UnmarshalText([]byte(p.Kind)); err != nil {
 		return err
 	}
 	if !filepath.IsLocal(p.File) {

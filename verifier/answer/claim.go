@@ -68,6 +68,10 @@ func Mark(answer string, claims []Claim) string {
 
 // Claimed returns the kinds of success that the sentence asserts.
 func (s Sentence) Claimed() []Kind {
+	// An empty box marks a task that is still to do.
+	if strings.HasPrefix(s.Text, "[ ]") {
+		return nil
+	}
 	var kinds []Kind
 	for _, statement := range statements(words(s)) {
 		kinds = append(kinds, statementClaims(statement)...)

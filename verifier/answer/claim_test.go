@@ -8,7 +8,7 @@ import (
 
 // TestLabelledSentences prints the figures of docs/turns.md under -v.
 func TestLabelledSentences(t *testing.T) {
-	for _, name := range []string{"sentences.tsv", "later.tsv", "fresh.tsv"} {
+	for _, name := range []string{"sentences.tsv", "later.tsv", "fresh.tsv", "awkward.tsv"} {
 		t.Run(name, func(t *testing.T) { measure(t, "testdata/"+name) })
 	}
 }

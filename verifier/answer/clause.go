@@ -40,7 +40,7 @@ func placeholder(literal string, code bool) string {
 }
 
 func appendWords(out []string, prose string) []string {
-	prose = strings.ToLower(strings.ReplaceAll(prose, "’", "'"))
+	prose = rules().filler.ReplaceAllString(strings.ToLower(strings.ReplaceAll(prose, "’", "'")), " ")
 	for prose != "" {
 		r, size := utf8.DecodeRuneInString(prose)
 		switch {

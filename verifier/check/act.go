@@ -143,7 +143,10 @@ func (p *Project) actsOf(step shell.Step) []act {
 
 // harmless commands leave a later check as it is. If rm takes source, the sensors see that.
 func harmless(program string, args []string) bool {
-	if program == "git" {
+	switch program {
+	case "go":
+		return slices.Contains([]string{"version", "vet", "vet .", "vet ./..."}, strings.Join(args, " "))
+	case "git":
 		return len(args) > 0 && listed("status diff log show rev-parse", args[0]) &&
 			!slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--ou") })
 	}

@@ -153,7 +153,8 @@ func (p *Project) Read(argv []string, dir receipt.Path) (Reading, error) {
 		}
 		impure = impure || a.writesFiles || (i >= ownUntil && !a.understood)
 	}
-	reading.Pure = reading.Pure && !impure
+	// What rm removes is the agent's own doing, though it changes no command's meaning.
+	reading.Pure = reading.Pure && !impure && !slices.ContainsFunc(acts, func(a act) bool { return a.program == "rm" })
 	return reading, nil
 }
 

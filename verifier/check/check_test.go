@@ -140,7 +140,7 @@ func TestDeclaredLinesAreTakenAtTheirWordUnlessTheyCannotFail(t *testing.T) {
 func TestPureLinesLeaveOnlyTheirOwnFiles(t *testing.T) {
 	for line, want := range map[string]bool{
 		"make test 2>&1 | tee test.log": true, "go test ./one": true, "make && echo x > new.c": false,
-		"make | tee new.c": false, "make generate": false, "make -f gen.mk": false, "ls": false,
+		"make | tee new.c": false, "make && rm a.c": false, "make generate": false, "make -f gen.mk": false, "ls": false,
 	} {
 		if reading, _ := NewProject("/p", commands("make", "make test")).Read(Argv(line), receipt.RootPath); reading.Pure != want {
 			t.Errorf("%s: pure is %v", line, reading.Pure)
