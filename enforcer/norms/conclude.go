@@ -100,6 +100,14 @@ func (s *Standard) evidence(events []audit.Event, draft string, final *source.Sn
 		return nil, err
 	}
 	evidence := s.binding.Evidence(request, draft, newFiles(string(s.Root), final))
+	// Where nothing is cited, the report lists what the turn read.
+	if len(evidence.Constraints) == 0 {
+		var read []string
+		for _, event := range events {
+			read = append(read, event.Provisions...)
+		}
+		evidence = s.binding.Evidence(request, strings.Join(read, "; "), newFiles(string(s.Root), final))
+	}
 	evidence.Standard = receipt.BoundStandard{Name: s.name(), File: s.Rules.Standard.File, Content: s.Content}
 	advice := map[string][]receipt.Advice{}
 	for i, event := range events {

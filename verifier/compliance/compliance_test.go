@@ -63,6 +63,9 @@ func TestStatuses(t *testing.T) {
 		"it passed in another folder": {rule("-", decisive("elsewhere")), NotDemonstrated, Undemonstrated, AwaitingValidation},
 		"skipping hides no conflict":  {rule("4", decisive("skipped")), NotDemonstrated, Undemonstrated, AwaitingValidation},
 		"the value is not the text's": {with(rule("5"), func(c *receipt.Constraint) { c.Readings[0].Stated = "5" }), NotDemonstrated, Undemonstrated, Undetermined},
+		"it obliges more than is read": {with(rule("4"), func(c *receipt.Constraint) {
+			c.Text += " Each SHALL be signed."
+		}), NotDemonstrated, Undemonstrated, Undetermined},
 		"advice decides nothing": {with(rule("-"), func(c *receipt.Constraint) {
 			c.Declared, c.Advice = true, []receipt.Advice{{By: "a model", Opinion: "SATISFIED"}}
 		}), NotDemonstrated, Undemonstrated, Undetermined},

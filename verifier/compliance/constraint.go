@@ -79,6 +79,14 @@ func judge(signed *receipt.Constraint, runs map[string][]Run) Constraint {
 		for i := range signed.Readings {
 			c.Evidence = append(c.Evidence, readingEvidence(&signed.Readings[i], stated))
 		}
+		// One reading shows one value, and says nothing of a second obligation.
+		words := strings.ToUpper(signed.Text)
+		if n := strings.Count(words, "SHALL ") + strings.Count(words, "MUST "); n > len(signed.Readings) {
+			c.Evidence = append(c.Evidence, Evidence{
+				Provider: string(signed.Readings[0].Kind), Shows: NotDemonstrated,
+				Detail: fmt.Sprintf("the provision has %d obligations and %s; bind a check to it", n, text.Count(len(signed.Readings), "predicate")),
+			})
+		}
 	}
 	for _, check := range signed.Checks {
 		c.Evidence = append(c.Evidence, checkEvidence(check, runs[check.Command]))

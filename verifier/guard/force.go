@@ -114,7 +114,7 @@ func (c *checker) checkCardinality(said *clause, base basis) {
 		return
 	}
 	for _, m := range said.values {
-		counts := m.Bound == quantity.Plain && (said.force != receipt.ForceNone || said.attributes()) && len(m.Unit) > 3 && m.Unit[len(m.Unit)-1] == 's' && m.Unit != "unless"
+		counts := m.Bound == quantity.Plain && !said.forbids && (said.force != receipt.ForceNone || said.attributes()) && len(m.Unit) > 3 && m.Unit[len(m.Unit)-1] == 's' && m.Unit != "unless"
 		if !m.Value.IsNumber() || m.InCondition || m.Bound == quantity.Loose || m.Bound == quantity.Plain && !counts ||
 			!normative && (m.Bound == quantity.Above || m.Bound == quantity.Below || said.has("only")) {
 			continue

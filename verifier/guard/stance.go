@@ -26,7 +26,7 @@ const (
 	obliging     = "required requires require mandatory mandates mandated obliges obliged obligates obligated obligatory compulsory demands insists enforces dictates"
 	forbidding   = "forbids forbidden prohibits prohibited disallows disallowed bans banned illegal"
 	advising     = "should ought recommended recommends"
-	permitting   = "may allows allowed permits permitted lets"
+	permitting   = "may allows allowed permits permitted lets acceptable permissible"
 	saying       = "say says state states stated specify specifies mean means impose imposes define defines mention mentions"
 	modalWords   = "shall must optional " + obliging + " " + forbidding + " " + advising + " " + permitting
 	negationSpan = 3
