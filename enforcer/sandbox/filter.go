@@ -46,6 +46,8 @@ func (r rule) test() []bpf.Instruction {
 	switch r.when {
 	case hasBits:
 		return []bpf.Instruction{load(low), bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: r.values[0], SkipFalse: 1}}
+	case lacksBits:
+		return []bpf.Instruction{load(low), bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: r.values[0], SkipTrue: 1}}
 	case equals:
 		return []bpf.Instruction{load(low), bpf.JumpIf{Cond: bpf.JumpEqual, Val: r.values[0], SkipFalse: 1}}
 	case nonZero:

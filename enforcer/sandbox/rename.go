@@ -14,7 +14,7 @@ import (
 	"github.com/bailiff/bailiff/sensors/protocol/notify"
 )
 
-var errLeftToKernel = errors.New("the kernel can do this rename itself")
+var errLeftToKernel = errors.New("the kernel can answer this call itself")
 
 // mover renames folders for the command. An unprivileged overlay answers EXDEV
 // for a folder that exists in its lower layer, and few programs expect that.

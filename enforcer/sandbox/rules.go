@@ -28,6 +28,7 @@ type comparison uint8
 const (
 	always comparison = iota
 	hasBits
+	lacksBits
 	equals
 	nonZero
 	noneOf
@@ -107,6 +108,9 @@ func rules(spec *Spec) []rule {
 		for _, call := range renameCalls() {
 			list = append(list, rule{call: call, handling: observe})
 		}
+	}
+	for _, r := range chmodCalls() {
+		list = append(list, rule{call: r.call, handling: observe, when: lacksBits, arg: r.arg, values: []uint32{unix.S_ISUID}})
 	}
 	for _, call := range notify.ExecCalls() {
 		r := rule{call: uint32(call.Number), handling: observe}

@@ -8,6 +8,10 @@ import (
 
 func renameCalls() []uint32 { return []uint32{unix.SYS_RENAME, unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2} }
 
+func chmodCalls() []rule {
+	return []rule{{call: unix.SYS_FCHMODAT, arg: 2}, {call: unix.SYS_CHMOD, arg: 1}}
+}
+
 func olderModeCalls() []rule {
 	return []rule{
 		{name: "chmod", call: unix.SYS_CHMOD, arg: 1}, {name: "creat", call: unix.SYS_CREAT, arg: 1},

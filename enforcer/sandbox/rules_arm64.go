@@ -8,6 +8,8 @@ import (
 
 func renameCalls() []uint32 { return []uint32{unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2} }
 
+func chmodCalls() []rule { return []rule{{call: unix.SYS_FCHMODAT, arg: 2}} }
+
 func olderModeCalls() []rule { return nil }
 
 // renameArguments returns a rename's arguments as renameat2 takes them.

@@ -41,7 +41,7 @@ func (s *Sandbox) Supervise(forwarded *os.File, attempts Attempts, fileOverride 
 		defer runtime.UnlockOSThread()
 		for relay := notify.NewRelay(listener, forwarded); ; {
 			n, err := relay.Next()
-			switch {
+			switch chmod, isChmod := asChmod(&n); {
 			case err != nil:
 				return
 			case n.Syscall == unix.SYS_CONNECT || n.Syscall == unix.SYS_SENDTO:
@@ -49,6 +49,8 @@ func (s *Sandbox) Supervise(forwarded *os.File, attempts Attempts, fileOverride 
 				listener.Continue(n.ID)
 			case slices.Contains(renameCalls(), uint32(n.Syscall)):
 				answer(listener, n.ID, mover.rename(&n))
+			case isChmod:
+				answer(listener, n.ID, mover.chmod(&n, chmod))
 			default:
 				attempts.Add(receipt.DeniedSyscall, deniedName(n.Syscall), "")
 				listener.Fail(n.ID, unix.EPERM)
