@@ -85,9 +85,11 @@ func ProtectionOf(p Path, sourceDepth int, isFolder bool) Protection {
 }
 
 // NamedBy reports whether the text of g itself spells out one of the protected names.
+// The folder above one, such as .git, does not.
 func (p Protection) NamedBy(g Glob) bool {
-	spelled := ProtectionOf(Path(g), len(g), false)
-	return slices.ContainsFunc(p, func(rule int) bool { return slices.Contains(spelled, rule) })
+	return slices.ContainsFunc(p, func(rule int) bool {
+		return slices.Contains(ProtectionOf(Path(g), len(g), protectedRules()[rule].file == ""), rule)
+	})
 }
 
 func (r protectedRule) matches(names []string, isFolder bool) bool {

@@ -97,7 +97,8 @@ func (p *permissions) mayWriteAt(w write, sourceDepth int) ruling {
 	// A folder may come and go with what is declared beneath it; each entry is graded by itself.
 	asContainer := w.folder && w.kind != receipt.EffectModify
 	for _, glob := range p.Write {
-		if (glob.Covers(w.path) || (asContainer && glob.LeadsInto(w.path))) && (len(protection) == 0 || protection.NamedBy(glob)) {
+		reaches := glob.Covers(w.path) || (asContainer && glob.LeadsInto(w.path))
+		if reaches && (len(protection) == 0 || glob == receipt.LiteralGlob(w.path) || protection.NamedBy(glob)) {
 			return permitted
 		}
 	}

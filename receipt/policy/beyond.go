@@ -177,7 +177,7 @@ func mayWrite(ceiling *receipt.Declaration, glob receipt.Glob) bool {
 	named := protectionNamedBy(glob)
 	covers := func(outer receipt.Glob) bool {
 		unnamed := func(rule int) bool { return !receipt.Protection{rule}.NamedBy(outer) }
-		return contains(outer, glob) && !slices.ContainsFunc(named, unnamed)
+		return outer == glob || (contains(outer, glob) && !slices.ContainsFunc(named, unnamed))
 	}
 	fixed, _ := fixedPart(glob)
 	return slices.ContainsFunc(ceiling.Write, covers) ||
