@@ -197,7 +197,7 @@ func (r *run) hearSensors() []receipt.Testimony {
 		}
 	}
 	release := r.holdTree()
-	r.witness(receipt.RoleTreeDiff).finish(protocol.Finish{Classify: verifier.NeedsClass(&r.action, events)})
+	r.witness(receipt.RoleTreeDiff).finish(protocol.Finish{Classify: verifier.NeedsClass(&r.action, events), Found: verifier.Found(events)})
 	release()
 	others.Wait()
 	testimonies := make([]receipt.Testimony, len(r.witnesses))

@@ -192,3 +192,13 @@ func NeedsClass(action *receipt.Action, events *receipt.EventReport) []receipt.P
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
+
+// Found returns the files that were opened, and neither made nor changed. events may be nil.
+func Found(events *receipt.EventReport) (paths []receipt.Path) {
+	for s := range sightings(nil, events) {
+		if s.seen.Any(sawAccess) && !s.seen.Any(sawChange|sawTouch|receipt.SawFolder) && !s.inUnsettledFolder() {
+			paths = append(paths, s.path)
+		}
+	}
+	return paths
+}

@@ -85,6 +85,8 @@ type Finish struct {
 	// Classify asks TREE_DIFF to report these paths even if they did not change.
 	// It tells the sensor nothing about what happened to them.
 	Classify []receipt.Path `cbor:"1,keyasint,omitempty"`
+	// Found holds files that the command opened and did not make. One that was not there before came from outside.
+	Found []receipt.Path `cbor:"2,keyasint,omitempty"`
 }
 
 // Progress tells the enforcer that a sensor is still working.

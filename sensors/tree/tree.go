@@ -122,7 +122,7 @@ func (s *Sensor) Finish(request *protocol.Finish, _ *protocol.Meter) (receipt.St
 	report := &receipt.TreeReport{}
 	if s.root.upper != nil {
 		s.stopReading()
-		s.noteOutside(report, s.root.before.Recheck(s.root.tree, s.armed))
+		s.noteOutside(report, s.withPassers(s.root.before.Recheck(s.root.tree, s.armed), request.Found))
 	}
 	var saving sync.WaitGroup
 	saving.Go(func() { s.cache.Save(s.root.before) })
