@@ -60,7 +60,7 @@ func settles[T comparable](t *testing.T, typed string, parse func(string) (T, er
 
 func FuzzDeclarationFlags(f *testing.F) {
 	for _, seed := range []string{
-		"./src/**/*.{c,h}/", `a\[b`, "/usr/bin/cc", "./tools/gen", "*.Example.com.:443", "[::ffff:1.2.3.4]:80",
+		"./src/**/*.{c,h}/", `a\[b`, "/usr/bin/cc", "./tools/gen", "*.Example.com.:443", "[::ffff:1.2.3.4]:80", "A::0",
 		"create:./out/app=sha256:" + receipt.Sum(nil).String(), "exec:cc", "connect:example.com",
 	} {
 		f.Add(seed)

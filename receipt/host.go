@@ -20,7 +20,7 @@ func ParseHostRule(typed string) (HostRule, error) {
 	} else if host = strings.TrimSuffix(host, "."); !ValidHostName(strings.TrimPrefix(host, "*.")) {
 		return "", fmt.Errorf("%q is not a host; write a name, *.SUFFIX or an address, with an optional :PORT and no scheme or path", typed)
 	}
-	if port == "" && !strings.HasSuffix(typed, ":") {
+	if port == "" && (!strings.HasSuffix(typed, ":") || strings.HasSuffix(typed, "::")) {
 		return HostRule(host), nil
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
