@@ -1,6 +1,7 @@
 version: "2"
 run:
   timeout: 10m
+  build-tags: [compat, dist, interop, s3, vectors]
 linters:
   default: standard
   enable:
