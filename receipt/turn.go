@@ -120,6 +120,8 @@ type TurnRun struct {
 	Receipt []byte `cbor:"3,keyasint,omitempty"`
 	// Output is read only where the exit status hides how a check ended.
 	Output OutputSays `cbor:"4,keyasint,omitempty"`
+	// Lines counts the lines of that output.
+	Lines int `cbor:"5,keyasint,omitempty"`
 }
 
 // OutputSays is what the enforcer found in a run's output. The zero value says nothing.

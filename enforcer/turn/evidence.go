@@ -1,7 +1,7 @@
 package turn
 
 import (
-	"cmp"
+	"bytes"
 	"io"
 	"os"
 	"slices"
@@ -78,18 +78,23 @@ func (t *Turn) presentPolicy() receipt.Digest {
 // grade asks the verifier, and asks again with what the output says of each check whose status is hidden.
 func (t *Turn) grade(evidence *receipt.Turn) *grade.Report {
 	report := t.grader.Grade(evidence, t.key.Public())
-	says := map[receipt.RunID]receipt.OutputSays{}
+	says := map[receipt.RunID]receipt.TurnRun{}
 	for _, c := range report.Checks {
 		if id := c.Run.ID; c.Hidden && c.Result != grade.Failed && !t.sifted[id] && report.SawFinalSource(c.Run) {
 			output, printed := Output(t.state, id, siftedBytes), &c.Run.Report.Receipt.Outcome
-			t.sifted[id], says[id] = true, check.ReadOutput(output, int64(len(output)) >= printed.Stdout.Size+printed.Stderr.Size)
+			t.sifted[id], says[id] = true, receipt.TurnRun{
+				Output: check.ReadOutput(output, int64(len(output)) >= printed.Stdout.Size+printed.Stderr.Size),
+				Lines:  bytes.Count(output, []byte("\n")),
+			}
 		}
 	}
 	if len(says) == 0 {
 		return report
 	}
 	for i := range evidence.Runs {
-		evidence.Runs[i].Output = cmp.Or(says[evidence.Runs[i].ID], evidence.Runs[i].Output)
+		if said, sifted := says[evidence.Runs[i].ID]; sifted {
+			evidence.Runs[i].Output, evidence.Runs[i].Lines = said.Output, said.Lines
+		}
 	}
 	return t.grader.Grade(evidence, t.key.Public())
 }

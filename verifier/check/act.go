@@ -32,8 +32,6 @@ type meaning struct {
 	dir string
 	// arbitrary is set by arguments that can make the tool do anything.
 	arbitrary bool
-	// overruns is set by flags with which make goes on printing after an error.
-	overruns bool
 }
 
 // act is one step of a line, or one goal of a make.
@@ -50,6 +48,7 @@ type act struct {
 	targets                     []receipt.Path
 	// heard is the least that the output must say, where that takes the place of its status.
 	heard receipt.OutputSays
+	kept  int
 }
 
 var (
@@ -126,9 +125,9 @@ func (p *Project) actsOf(step shell.Step) []act {
 		}
 		a.understood = a.understood || (a.kind != "" && !m.arbitrary && len(env) == 0 && a.key != "")
 		switch {
-		case step.Relay == shell.Lost || a.kind == "" || (step.Relay == shell.Ending && m.overruns):
-		case m.words[0] == "make": // It never fails without saying so.
-			a.doubt, a.heard = "", receipt.OutputCalm
+		case step.Relay == shell.Lost || a.kind == "":
+		case m.words[0] == "make": // It never fails without saying so, but its other jobs can push that out of a tail.
+			a.doubt, a.heard, a.kept = "", receipt.OutputCalm, int(step.Relay)
 		default:
 			a.doubt, a.heard = "", receipt.OutputPasses
 		}

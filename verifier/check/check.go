@@ -45,6 +45,8 @@ type Check struct {
 	Hidden bool
 	// Heard is the least that the output must say, for a check behind a filter.
 	Heard receipt.OutputSays
+	// Kept, unless 0, is how many lines the filter keeps. An output that long may have lost the failure.
+	Kept int
 	// Own marks the project's command itself, as against another line that shows the same.
 	Own bool
 	// Loose marks the compiling of files that were named one by one.
@@ -176,7 +178,7 @@ func (p *Project) verbatim(line string, acts []act) []Check {
 			c.Doubt = Lapsed
 		}
 		for _, a := range acts {
-			c.Heard, c.Hidden = max(c.Heard, a.heard), c.Hidden || a.heard != 0
+			c.hear(a)
 		}
 		found = append(found, c)
 	}
@@ -241,7 +243,8 @@ func (p *Project) match(acts []act) (found []Check, longest int) {
 			if c.Doubt == "" {
 				c.Doubt = a.doubt
 			}
-			c.Hidden, c.Heard = c.Hidden || a.hidden, max(c.Heard, a.heard)
+			c.Hidden = c.Hidden || a.hidden
+			c.hear(a)
 			// `make test` can show the build too, but its failure is the test's.
 			c.Blamed = c.Blamed || (a.blamed && (!f.alias || a.kind == "" || a.kind == c.Kind))
 		}
@@ -254,9 +257,17 @@ func (p *Project) match(acts []act) (found []Check, longest int) {
 	return found, longest
 }
 
+// hear makes the check ask as much of the output as the act does.
+func (c *Check) hear(a act) {
+	c.Heard, c.Hidden = max(c.Heard, a.heard), c.Hidden || a.heard != 0
+	if a.kept != 0 && (c.Kept == 0 || a.kept < c.Kept) {
+		c.Kept = a.kept
+	}
+}
+
 // observe returns the check that an act is by itself, if it is one.
 func (p *Project) observe(a act) []Check {
-	c := Check{Kind: a.kind, Origin: receipt.Observed, Command: a.command, Doubt: a.doubt, Blamed: a.blamed, Hidden: a.hidden, Heard: a.heard, Loose: a.scope == loose}
+	c := Check{Kind: a.kind, Origin: receipt.Observed, Command: a.command, Doubt: a.doubt, Blamed: a.blamed, Hidden: a.hidden, Heard: a.heard, Kept: a.kept, Loose: a.scope == loose}
 	hasOwn := p.commands.Of(receipt.CheckBuild) != nil || p.commands.Of(receipt.CheckTest) != nil
 	switch {
 	case a.kind == "" && (len(a.targets) == 0 || a.doubt != ""):

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/bailiff/bailiff/receipt"
+	"github.com/bailiff/bailiff/verifier/shell"
 )
 
 func commands(build, test string, alsoBuild ...string) (list receipt.ProjectCommands) {
@@ -163,16 +164,27 @@ func TestReadOutput(t *testing.T) {
 	}
 }
 
+func TestTailMustHaveCutNothingFromMake(t *testing.T) {
+	project := NewProject("/p", commands("make", "go test ./..."))
+	for line, kept := range map[string]int{
+		"make -j4 2>&1 | tail": 10, "make -sk |& tail -n 20 | tail -5": 5, "make | tail": int(shell.Errors), "go test ./... 2>&1 | tail": 0,
+	} {
+		if reading, err := project.Read([]string{"bash", "-c", line}, receipt.RootPath); err != nil || reading.Checks[0].Kept != kept {
+			t.Errorf("%s: got %+v, %v", line, reading, err)
+		}
+	}
+}
+
 func TestOutputDecidesOnlyIfAFailureWouldReachIt(t *testing.T) {
 	project := NewProject("/p", commands("make", "go test ./..."))
 	for want, lines := range map[receipt.OutputSays][]string{
 		receipt.OutputCalm:   {"make | tail", "make 2>&1 | tail -n 20", "make -j4 | tail -5", "make -k |& tee /tmp/a.log", "cd /p && make 2>&1 | cat | tail"},
 		receipt.OutputPasses: {"go test ./... 2>&1 | tail"},
 		0: {
-			"make 2>/dev/null | tail", "make 2>&- | tail", "make | head", "make 2>&1 | tail -1", "make -j4 2>&1 | tail", "make -sk |& tail",
+			"make 2>/dev/null | tail", "make 2>&- | tail", "make | head", "make 2>&1 | tail -1",
 			"make 2>&1 | tail >/dev/null", "make 2>&1 | tail | head -1", "make 2>&1 | tail -n +99", "make 2>&1 | tail -5 notes", "make 2>&1 | grep -v Error",
 			"make | tee --version", "timeout 1 make | tail", "(test -f x && make) | tail", "sh -ec 'test -f x; make' | tail", "make -i | tail",
-			"{ make | tail; } 2>/dev/null", "make | tail &", "make | tail; true", "true || make | tail", "exec 2>&-; make | tail", "make -j 2>&1 | cat | tail",
+			"{ make | tail; } 2>/dev/null", "make | tail &", "make | tail; true", "true || make | tail", "exec 2>&-; make | tail",
 		},
 	} {
 		for _, line := range lines {

@@ -32,8 +32,6 @@ func readMake(args []string) []meaning {
 		arg := args[i]
 		flag, value, _ := strings.Cut(arg, "=")
 		letters := strings.TrimLeft(strings.TrimPrefix(arg, "-"), "ksBwS")
-		common.overruns = common.overruns || listed("--jobs --keep-going", flag) ||
-			(strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.ContainsAny(arg, "jk"))
 		switch hasNext := i+1 < len(args); {
 		case !strings.HasPrefix(arg, "-") && flag == arg:
 			goals = append(goals, arg)

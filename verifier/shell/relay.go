@@ -1,27 +1,25 @@
 package shell
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Relay is how much of a filtered step's output reaches the line's own.
+// Relay is how many of the last lines of a filtered step's standard error reach the line's own output.
 type Relay int
 
-// The relays, from the least to the most.
 const (
 	// Lost may leave out anything.
-	Lost Relay = iota
-	// Ending holds the last lines of both streams.
-	Ending
+	Lost Relay = 0
 	// Errors holds all of standard error, and the last lines of standard output.
-	Errors
+	Errors Relay = math.MaxInt32
+	// minTail leaves room for what a tool prints after an error.
+	minTail     = 3
+	defaultTail = 10
 )
-
-// minTail leaves room for what make prints after an error, such as "Leaving directory".
-const minTail = 3
 
 // filtered is the position of the left side of a pipe, in a shell without pipefail.
 func filtered(pipe *syntax.BinaryCmd, p position) position {
@@ -32,7 +30,7 @@ func filtered(pipe *syntax.BinaryCmd, p position) position {
 	// Inside a compound command, a silent failure could keep the step from running at all.
 	switch x := pipe.X.Cmd.(type) {
 	case *syntax.CallExpr:
-		if left.relay = relayOf(pipe.Y); left.relay == Ending && pipe.Op == syntax.Pipe && len(pipe.X.Redirs) == 0 {
+		if left.relay = relayOf(pipe.Y); left.relay != Lost && pipe.Op == syntax.Pipe && len(pipe.X.Redirs) == 0 {
 			left.relay = Errors
 		}
 	case *syntax.BinaryCmd:
@@ -54,10 +52,10 @@ func relayOf(filter *syntax.Stmt) Relay {
 	case program == "tee" && !strings.Contains(strings.Join(args, " "), "--"), program == "cat" && len(args) == 0:
 		return Errors
 	case program == "tail" && len(args) == 0:
-		return Ending
+		return defaultTail
 	case program == "tail" && strings.HasPrefix(args[0], "-") && (len(args) == 1 || (len(args) == 2 && args[0] == "-n")):
 		if lines, err := strconv.ParseUint(strings.TrimLeft(strings.Join(args, ""), "-n"), 10, 31); err == nil && lines >= minTail {
-			return Ending
+			return Relay(lines)
 		}
 	}
 	return Lost

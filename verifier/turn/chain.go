@@ -19,7 +19,7 @@ func (r *Report) linkRuns(verified []verifiedRun) (whole, finished verifier.Verd
 	previous := opening
 	r.Runs = make([]Run, len(t.Runs))
 	for i, listed := range t.Runs {
-		r.Runs[i] = Run{ID: listed.ID, output: listed.Output}
+		r.Runs[i] = Run{ID: listed.ID, output: listed.Output, lines: listed.Lines}
 		reject := func(code verifier.Code, detail string) {
 			faults = append(faults, verdict.Reject(verifier.Finding{Code: code, Target: string(listed.ID), Detail: detail}))
 		}

@@ -43,7 +43,7 @@ func judge(found check.Check, run *Run) Check {
 		c.Result, c.Why = Failed, "its output reports a failure that the exit status hides"
 	case c.Doubt != "":
 		c.Why = string(c.Doubt)
-	case run.output < c.Heard:
+	case run.output < c.Heard || (c.Kept != 0 && run.lines >= c.Kept):
 		c.Why = "its status is lost in a pipeline without pipefail, and its output does not show that it passed"
 	case !outcome.Succeeded():
 		c.Why = "another part of its command line failed"

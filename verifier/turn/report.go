@@ -61,6 +61,7 @@ type Run struct {
 	// altered: the source was not the same throughout. pure: the command line holds nothing but checks.
 	altered, pure bool
 	output        receipt.OutputSays
+	lines         int
 	// unfair says what, beside its command line, keeps the run from being a check.
 	unfair string
 }
