@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -28,6 +29,13 @@ type initFlags struct {
 	project.Options
 	from, tool string
 	print      bool
+	json       bool
+}
+
+type drafted struct {
+	File    string `json:"file"`
+	Text    string `json:"text"`
+	Written bool   `json:"written"`
 }
 
 func newInitCommand() *cobra.Command {
@@ -45,6 +53,7 @@ that may do what that run did and little else. Nothing is overwritten or trusted
 	cmd.Flags().StringVar(&flags.from, "from", "", "add the tightest declaration that the run in `RECEIPT` (a file or an ID) needed")
 	cmd.Flags().StringVar(&flags.tool, "tool", "", "the `NAME` of the tool that --from adds (default: its program's)")
 	cmd.Flags().BoolVar(&flags.print, "print", false, "write to standard output, and change no file")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print the file's name and the new text as JSON")
 	return cmd
 }
 
@@ -75,6 +84,8 @@ func (f *initFlags) run() error {
 		content += "\n" + table
 	}
 	switch {
+	case f.print && f.json:
+		return json.NewEncoder(os.Stdout).Encode(drafted{file, content, false})
 	case f.print:
 		_, err = os.Stdout.WriteString(content)
 		return err
@@ -113,6 +124,8 @@ func (f *initFlags) write(file string, how int, saved, content string) error {
 		return err
 	}
 	switch {
+	case f.json:
+		return json.NewEncoder(os.Stdout).Encode(drafted{file, content, true})
 	case f.from == "":
 		cli.Notef("wrote %s; check its commands, then try `bailiff check`", file)
 	case len(written.Widenings()) > 0:
