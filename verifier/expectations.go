@@ -2,6 +2,7 @@ package verifier
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -96,6 +97,13 @@ func (g *grader) gradeUnseen(expectation receipt.Expectation, instrumented bool)
 }
 
 func (g *grader) whyAbsent(expectation receipt.Expectation) string {
+	if expectation.Kind == receipt.EffectExec {
+		for _, program := range g.Exec.Programs {
+			if path.Base(program.Path) == expectation.Target {
+				return fmt.Sprintf(": a bare name means an installed program; for the one that ran, write exec:%s", ProgramPattern(g.Action, program))
+			}
+		}
+	}
 	if !expectation.Kind.OnFile() {
 		return ""
 	}
@@ -106,6 +114,8 @@ func (g *grader) whyAbsent(expectation receipt.Expectation) string {
 		return ""
 	}
 	switch existed := g.Tree.Changes[at].Before.Type != receipt.Absent; {
+	case !existed && strings.Contains(expectation.Target, "*"):
+		return ": an expectation names one path, and takes no pattern"
 	case existed && expectation.Kind == receipt.EffectCreate:
 		return ": it existed before the run"
 	case !existed && expectation.Kind != receipt.EffectCreate:

@@ -90,7 +90,9 @@ func (g *grader) gradeLateFolder(s *sighting) {
 	switch {
 	case !g.may.coversAllBeneath(s.path, s.change):
 		gap.Detail = "the folder was watched late, so an undeclared file may have come and gone in it"
-		if gap.Fix = flag("--write", string(receipt.SetTemporary)); g.may.Writes(receipt.SetTemporary) {
+		if gap.Fix = flag("--write", string(receipt.SetTemporary)); s.change != nil && s.change.Class == receipt.ClassGit {
+			gap.Fix = flag("--write", string(receipt.SetGit))
+		} else if g.may.Writes(receipt.SetTemporary) {
 			gap.Fix = writeFlag(s.path)
 		}
 		g.gap(gap)

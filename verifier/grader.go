@@ -80,7 +80,7 @@ func (g *grader) levelOf(seenBy []receipt.Role) Level {
 var pastTense = map[receipt.EffectKind]string{
 	receipt.EffectRead: "read", receipt.EffectCreate: "created", receipt.EffectModify: "modified",
 	receipt.EffectDelete: "deleted", receipt.EffectExec: "started", receipt.EffectConnect: "connected to",
-	EffectTouch: "linked, retimed or opened for writing",
+	EffectTouch: "opened for writing, linked or touched",
 }
 
 // record adds an effect and applies rule 3 to it.
@@ -98,12 +98,14 @@ func (g *grader) record(e Effect, r ruling) {
 		g.gap(finding)
 	case e.Kind == EffectTouch:
 		finding.Code = CodeTouched
-		finding.Detail += "; it is unchanged, but may have been changed and restored"
+		finding.Detail = fmt.Sprintf("%s was %s; it is unchanged, but may have been changed and restored", r.why, pastTense[e.Kind])
 		g.gap(finding)
 	default:
 		finding.Code = CodeUndeclaredEffect
-		if e.Note == blindUndone {
-			finding.Detail += ", and undid it"
+		if e.Temporary {
+			finding.Detail += ", and removed it again"
+		} else if e.Note == blindUndone {
+			finding.Detail += ", and left it as it was"
 		}
 		g.fail(finding)
 	}

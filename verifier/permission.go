@@ -87,9 +87,11 @@ func (p *permissions) mayWrite(w write) ruling {
 // isScratch reports whether the change cannot outlast the run.
 func (p *permissions) isScratch(w write) bool {
 	_, name := w.path.Split()
+	// Whenever git reads a split index, it touches the shared part.
+	indexUpkeep := (w.temporary && name == "index.lock") || (w.kind == EffectTouch && strings.HasPrefix(name, "sharedindex."))
 	return (p.action.Mode == receipt.Staged && p.Scratch.Covers(w.path)) ||
 		(w.change != nil && w.change.Class == receipt.ClassRefresh) ||
-		(w.temporary && name == "index.lock" && inGitFolder(w.path, len(w.path)))
+		(indexUpkeep && inGitFolder(w.path, len(w.path)))
 }
 
 func (p *permissions) mayWriteAt(w write, sourceDepth int) ruling {
@@ -116,19 +118,23 @@ func (p *permissions) mayWriteAt(w write, sourceDepth int) ruling {
 func (p *permissions) mayWriteByClass(w write) ruling {
 	created := w.kind == receipt.EffectCreate
 	outputs, source := p.Writes(receipt.SetOutputs), p.Writes(receipt.SetSource)
+	fix := writeFlag(w.path)
+	if w.temporary {
+		fix = flag("--write", string(receipt.SetTemporary)) // the name is likely to differ next time
+	}
 	switch {
 	case created && (p.Writes(receipt.SetNew) || (w.temporary && p.Writes(receipt.SetTemporary))), outputs && source:
 		return permitted
 	case w.change == nil && (outputs || source):
 		return ruling{standing: Undecided}
 	case w.change == nil:
-		return ruling{Undeclared, "a path", writeFlag(w.path)}
+		return ruling{Undeclared, "a path", fix}
 	case w.change.Class == receipt.ClassOutput || w.change.Class == receipt.ClassLeftover:
-		return p.inSet(receipt.SetOutputs, "an output", writeFlag(w.path))
+		return p.inSet(receipt.SetOutputs, "an output", fix)
 	case created:
-		return p.inSet(receipt.SetSource, "a new path", writeFlag(w.path))
+		return p.inSet(receipt.SetSource, "a new path", fix)
 	}
-	return p.inSet(receipt.SetSource, "source", writeFlag(w.path))
+	return p.inSet(receipt.SetSource, "source", fix)
 }
 
 func (p *permissions) inSet(set receipt.Set, what, fix string) ruling {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/bailiff/bailiff/cmd/internal/cli"
 	"github.com/bailiff/bailiff/receipt"
@@ -41,7 +42,7 @@ func (p printer) list(colour cli.Colour, label string, findings []verifier.Findi
 	if !p.Verbose {
 		shown = verifier.Sample(findings, shownFindings)
 	}
-	for _, f := range shown {
+	for i, f := range shown {
 		line, rule := p.clip(f.Detail, detailWidth), string(f.Code)
 		if f.Target != "" {
 			line = p.clip(f.Target, nameWidth) + ": " + line
@@ -50,7 +51,8 @@ func (p printer) list(colour cli.Colour, label string, findings []verifier.Findi
 			rule = fmt.Sprintf("rule %d, %s", f.Rule, rule)
 		}
 		p.row(colour, label, line+" "+p.dim("("+p.clip(rule, nameWidth)+")"))
-		if f.Fix != "" {
+		// Findings in a row that one flag allows give it once, after the last.
+		if f.Fix != "" && (i+1 == len(shown) || shown[i+1].Fix != f.Fix) {
 			p.more(advice(f.Code) + " " + p.clip(f.Fix, detailWidth))
 		}
 	}
@@ -65,30 +67,41 @@ func advice(code verifier.Code) string {
 	return "try"
 }
 
-// fixForAll returns one flag that allows every undeclared effect, if all are plain changes to source.
+// fixForAll returns the flags that allow every undeclared effect, if all are plain changes to source or to git's data.
 func fixForAll(r *verifier.Report) string {
 	var folder receipt.Path
+	var git string
 	for i := range r.Effects {
 		e := &r.Effects[i]
 		if e.Standing != verifier.Undeclared {
 			continue
 		}
+		target, depth, isFolder := receipt.Path(e.Target), 0, false
 		c := e.Change
-		if c == nil || e.Kind == receipt.EffectRead || c.Class != receipt.ClassSource || c.LeadsTo != "" ||
-			r.Action.Declaration.Hide.Covers(c.Path) || len(receipt.ProtectionOf(c.Path, c.SourceDepth, c.IsFolder())) > 0 {
-			return ""
+		if c != nil {
+			depth, isFolder = c.SourceDepth, c.IsFolder()
 		}
-		for folder = cmp.Or(folder, c.Path); !c.Path.Within(folder); {
-			folder, _ = folder.Split()
+		switch {
+		case !e.InRoot() || e.Kind == receipt.EffectRead || (c != nil && c.LeadsTo != "") ||
+			r.Action.Declaration.Hide.Covers(target) || len(receipt.ProtectionOf(target, depth, isFolder)) > 0:
+			return ""
+		case target.Within(receipt.GitName):
+			git = "--write " + string(receipt.SetGit)
+		case c == nil || c.Class != receipt.ClassSource:
+			return ""
+		default:
+			for folder = cmp.Or(folder, target); !target.Within(folder); {
+				folder, _ = folder.Split()
+			}
 		}
 	}
 	switch folder {
 	case "":
-		return ""
+		return git
 	case receipt.RootPath:
-		return "--write " + string(receipt.SetSource)
+		return strings.TrimSpace("--write " + string(receipt.SetSource) + " " + git)
 	}
-	return "--write " + text.ShellWord(string(receipt.LiteralGlob(folder)))
+	return strings.TrimSpace("--write " + text.ShellWord(string(receipt.LiteralGlob(folder))) + " " + git)
 }
 
 func (p printer) denials(denied []receipt.Denial) {
