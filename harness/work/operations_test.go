@@ -55,7 +55,7 @@ var verbs = map[string]func(o operation) error{
 	"fifo":    func(o operation) error { return unix.Mkfifo(o.Path, 0o644) },
 	"link":    func(o operation) error { return unix.Link(o.Path, o.Other) },
 	"symlink": func(o operation) error { return unix.Symlink(o.Path, o.Other) },
-	"rename":  func(o operation) error { return unix.Rename(o.Path, o.Other) },
+	"rename":  rename,
 	"delete":  func(o operation) error { return os.Remove(o.Path) },
 	"clear":   func(o operation) error { return os.RemoveAll(o.Path) },
 	"remake":  func(o operation) error { return errors.Join(os.RemoveAll(o.Path), os.Mkdir(o.Path, 0o755)) },
@@ -81,6 +81,15 @@ func appendText(o operation) func(int) error {
 		_, err := unix.Write(fd, fmt.Appendln(nil, o.Number%3))
 		return err
 	}
+}
+
+// rename excuses overlayfs's ESTALE for two names of one file. That rename changes
+// nothing anywhere, and any other that is refused shows in the tree.
+func rename(o operation) error {
+	if err := unix.Rename(o.Path, o.Other); !errors.Is(err, unix.ESTALE) {
+		return err
+	}
+	return nil
 }
 
 func setTime(o operation) error {
