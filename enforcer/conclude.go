@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync"
 	"syscall"
 
 	"github.com/bailiff/bailiff/enforcer/landing"
@@ -25,13 +24,6 @@ func (r *run) conclude(end ended) (*Result, error) {
 	r.attempts.Close()
 	account.Denied = r.attempts.Denials()
 	r.box.Destroy()
-	// Unmounting frees an inode for each file that was opened, and need not hold up the grading.
-	var unmounting sync.WaitGroup
-	for _, t := range r.trees() {
-		view := r.box.Files[t.view]
-		unmounting.Go(func() { view.Close() })
-	}
-	defer unmounting.Wait()
 	r.closeGroup(&account.Outcome)
 	account.Outcome.Claim = end.diagnosis.Claim(&account.Outcome)
 

@@ -125,10 +125,15 @@ func (s *Sandbox) Wait() Exit {
 // Destroy kills init, and with it every process in the sandbox.
 func (s *Sandbox) Destroy() { _ = s.init.Kill() }
 
-// Close destroys the sandbox and waits until its mounts are gone.
+// Close destroys the sandbox and waits until its processes are gone. It may be called again.
 func (s *Sandbox) Close() {
-	s.Files.Close()
 	s.Destroy()
 	s.conn.Close()
 	_, _ = s.init.Wait() // Wait may have reaped it
+	// The view is now the last hold on the overlay, and unmounting frees an inode for each file that was opened.
+	if view := s.Files[protocol.View]; view != nil {
+		protocol.Abandon(s.Files.Close, int(view.Fd()))
+	}
+	s.Files.Close()
+	clear(s.Files)
 }

@@ -65,7 +65,7 @@ func (s *Sensor) Arm(request *protocol.Arm, meter *protocol.Meter) error {
 // Finish implements protocol.Sensor.
 func (s *Sensor) Finish(*protocol.Finish, *protocol.Meter) (receipt.Statement, error) {
 	err := s.stop()
-	s.watcher.abandon()
+	protocol.Abandon(s.watcher.close, s.watcher.instances...)
 	s.share.Close()
 	report := s.journal.report(s.request.Secrets)
 	return receipt.Statement{Events: report, Gaps: s.gaps().List(s.request.Secrets)}, err

@@ -78,18 +78,6 @@ func (w *watcher) close() {
 	closing.Wait()
 }
 
-// abandon is close without the wait, which is 5 to 30 ms and would hold up the
-// process's exit. Descriptors in flight on a socket that nobody can read any
-// more are closed by the kernel's collector, on a thread of its own.
-func (w *watcher) abandon() {
-	if ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0); err == nil {
-		_ = unix.Sendmsg(ends[0], nil, unix.UnixRights(append(w.instances, ends[1])...), nil, 0) // close then waits
-		defer unix.Close(ends[0])
-		defer unix.Close(ends[1])
-	}
-	w.close()
-}
-
 // inside calls do on a thread whose working folder is v's. inotify takes only
 // paths, and one name is quick to look up and short however deep the folder lies.
 func inside(v *source.Visit, do func()) error {
