@@ -22,6 +22,8 @@ type Stat struct {
 	Type     receipt.FileType
 	// Linked is set for a file that has a second name.
 	Linked bool
+	// Rounded is set if Changed may have been rounded down, by up to two seconds.
+	Rounded bool
 }
 
 // Node is one entry of a folder.

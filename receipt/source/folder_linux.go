@@ -85,13 +85,15 @@ func (d Descriptor) Stat(name string) (Stat, error) {
 	if err != nil {
 		return Stat{}, err
 	}
-	return statOf(&raw), nil
+	return statOf(int(d), &raw), nil
 }
 
-func statOf(raw *unix.Stat_t) Stat {
+// statOf converts the status of an entry on the same file system as fd.
+func statOf(fd int, raw *unix.Stat_t) Stat {
 	stat := Stat{
 		Inode: raw.Ino, Modified: raw.Mtim.Nano(), Changed: raw.Ctim.Nano(),
 		Mode: uint16(raw.Mode & 0o7777), Type: typeOf(byte(raw.Mode >> 12)),
+		Rounded: raw.Ctim.Nsec == 0 && !keepsFractions(fd),
 	}
 	if stat.HasContent() {
 		stat.Size, stat.Linked = raw.Size, raw.Nlink > 1
@@ -219,5 +221,5 @@ func (f *descriptorFile) Read(buffer []byte) (int, error) {
 }
 
 func (f *descriptorFile) Close() error { return unix.Close(f.fd) }
-func (f *descriptorFile) Stat() Stat   { return statOf(&f.raw) }
+func (f *descriptorFile) Stat() Stat   { return statOf(f.fd, &f.raw) }
 func (f *descriptorFile) Holes() int64 { return f.raw.Size - f.raw.Blocks*512 }

@@ -10,9 +10,8 @@ import (
 )
 
 // changedSince reports whether the entry may have changed at or after moment.
-// A ctime in whole seconds comes from a file system that keeps no more, or only every other.
 func (s *Stat) changedSince(moment int64) bool {
-	if s.Changed%int64(time.Second) == 0 {
+	if s.Rounded {
 		moment -= 2 * int64(time.Second)
 	}
 	return s.Changed >= moment

@@ -71,3 +71,13 @@ func CoarseNow() int64 {
 	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) // fails only for an unknown clock
 	return now.Nano()
 }
+
+// keepsFractions tells a time that merely fell on a whole second, as one tick
+// in 250 does on some machines, from a file system that keeps no more. Apart
+// from FAT, those that record a birth time keep nanoseconds.
+func keepsFractions(fd int) bool {
+	var stat unix.Statx_t
+	var system unix.Statfs_t
+	return unix.Statx(fd, "", unix.AT_EMPTY_PATH, unix.STATX_BTIME, &stat) == nil && stat.Mask&unix.STATX_BTIME != 0 &&
+		unix.Fstatfs(fd, &system) == nil && system.Type != unix.MSDOS_SUPER_MAGIC && system.Type != unix.EXFAT_SUPER_MAGIC
+}
