@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -25,7 +26,10 @@ func (l Listener) Open() (*os.File, error) {
 		}
 	}
 	// Multipath TCP, which Go would choose, cannot be spliced.
-	var config net.ListenConfig
+	config := net.ListenConfig{Control: func(_, _ string, socket syscall.RawConn) error {
+		// A host's default of BBR would pace loopback with timers. Reno is always there.
+		return socket.Control(func(fd uintptr) { _ = unix.SetsockoptString(int(fd), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") })
+	}}
 	config.SetMultipathTCP(false)
 	listener, err := config.Listen(context.Background(), "tcp", l.Address)
 	if err != nil {

@@ -127,7 +127,7 @@ func rules(spec *Spec) []rule {
 // deniedName names a call that the filter sent to be denied.
 func deniedName(call int32) string {
 	for _, r := range append(denied(), setsUserID()...) {
-		if r.call == uint32(call) {
+		if r.handling == deny && r.call == uint32(call) {
 			return r.name
 		}
 	}
