@@ -40,7 +40,7 @@ func leftoversOf(action *receipt.Action, report *receipt.TreeReport) (changes []
 }
 
 func leftoverDigest(entry receipt.Entry) receipt.Digest {
-	if entry.Type == receipt.Folder {
+	if entry.Type == receipt.Folder || entry.Type == receipt.Special {
 		return state.FolderMark
 	}
 	return entry.Content

@@ -17,7 +17,7 @@ const (
 // Classifier says what each path was to the project when a snapshot was taken. It is for one goroutine.
 type Classifier struct {
 	snapshot *Snapshot
-	// leftovers holds the content that earlier runs left at each path; zero for a folder.
+	// leftovers holds the content that earlier runs left at each path; zero for a folder, FIFO or socket.
 	leftovers map[receipt.Path]receipt.Digest
 	holdings  map[*Dir]holding
 	places    map[receipt.Path]place
@@ -63,7 +63,7 @@ func (c *Classifier) Classify(path receipt.Path, before receipt.Entry, isFolder 
 		class = receipt.ClassOutput
 	case isFolder && inner.holds == holdsLeftovers:
 		class = receipt.ClassLeftover
-	case !inner.allSource && (isFolder || !before.Content.IsZero()) && c.isLeftover(outer.rules, folder, name, before.Content):
+	case !inner.allSource && (isFolder || before.Type == receipt.Special || !before.Content.IsZero()) && c.isLeftover(outer.rules, folder, name, before.Content):
 		class = receipt.ClassLeftover
 	}
 	return class, outer.sourceDepth
@@ -112,7 +112,7 @@ func (c *Classifier) holding(dir *Dir, path receipt.Path) holding {
 			holds = max(holds, holdsOutputs)
 		case node.Dir != nil:
 			holds = max(holds, c.holding(node.Dir, path.Join(node.Name)))
-		case !node.Content.IsZero() && c.isLeftover(dir.rules, path, node.Name, node.Content):
+		case (node.Type == receipt.Special || !node.Content.IsZero()) && c.isLeftover(dir.rules, path, node.Name, node.Content):
 			holds = holdsLeftovers
 		default:
 			holds = holdsSource
