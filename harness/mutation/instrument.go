@@ -16,7 +16,7 @@ import (
 const graderFiles = "verify.go witness.go grader.go files.go sighting.go permission.go expectations.go programs.go connections.go reader.go report.go"
 
 // notRules are the functions there that only word a finding, suggest a fix, or serve the enforcer.
-const notRules = "whyAbsent ProgramPattern DenialFix NeedsClass Landed"
+const notRules = "whyAbsent ProgramPattern DenialFix NeedsClass Found Landed"
 
 // recorders are the calls that record a finding, or that an expectation was met.
 const recorders = "g.gap g.fail g.meet g.record g.checkContent g.checkArrival g.gradeExpectations need"
