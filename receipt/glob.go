@@ -29,7 +29,7 @@ func ParseGlob(typed string) (Glob, error) {
 	}
 	switch {
 	case strings.HasPrefix(typed, "/") || slices.Contains(strings.Split(pattern, "/"), ".."):
-		return "", fmt.Errorf("%q is not beneath the root; patterns are relative to it, and --mount grants other paths", typed)
+		return "", fmt.Errorf("%q is not beneath the root, or not relative to it; write it like src/main.c, and grant other paths with --mount", typed)
 	case !Path(pattern).Valid():
 		return "", fmt.Errorf("%q has an empty or \".\" component; write it like src/**/*.c", typed)
 	case !doublestar.ValidatePattern(pattern):

@@ -40,9 +40,9 @@ func (g *grader) checkContent(expectation receipt.Expectation, e *Effect) {
 	finding := Finding{Rule: ruleExpectedHappens, Target: expectation.Target}
 	switch {
 	case expectation.Content.IsZero():
-	case e.Kind != receipt.EffectDelete && e.Change != nil && e.Change.After.Type == receipt.Symlink:
+	case e.Kind != receipt.EffectDelete && e.Change != nil && slices.Contains([]receipt.FileType{receipt.Symlink, receipt.Folder}, e.Change.After.Type):
 		// A symlink's digest is that of its target's name, which anyone can choose.
-		finding.Code, finding.Detail = CodeWrongContent, "a file with this digest was expected, and it is a symlink"
+		finding.Code, finding.Detail = CodeWrongContent, "a file with this digest was expected, and it is a "+e.Change.After.Type.String()
 		g.fail(finding)
 	case expectation.Content == e.Content:
 	case e.Content.IsZero():
