@@ -20,7 +20,8 @@ func (r *Report) assumptions() []Assumption {
 	assume(r.Ceiling == SameUser, "enforcer", "The enforcer is honest: its user starts the sensors and can read their keys.")
 	assume(true, "outcome", "The command line, the sandbox's set-up, the exit status and the times are the enforcer's word.")
 	assume(true, "outside_root", "Files outside the root are not watched, and nothing is watched once the receipt is sealed.")
-	assume(r.Tree != nil, "stat_cache", "A file whose inode, size and times were unchanged still had the content hashed in an earlier run.")
+	assume(r.Tree != nil, "stat_cache", "A file whose inode, size and times were unchanged still had the content hashed in an earlier run, "+
+		"and such a folder the same entries.")
 	assume(true, "protected_list", "The list of protected paths is partial: other files that land may be run later too. "+
 		"A symlink is judged when it is made, and not when a later run changes what it leads through.")
 	for _, mount := range a.Grants.Mounts {

@@ -15,38 +15,55 @@ import (
 	"github.com/bailiff/bailiff/receipt"
 )
 
-// A cache file is records sorted by inode, then their CRC-32. A record is a
-// file's inode, ctime, mtime and size, little-endian, then its digest.
+// The cache of digests is records sorted by inode. A record is a key, which is
+// a file's inode, ctime, mtime and size, little-endian, and then its digest.
 const (
-	cacheSuffix = ".stat1"
-	keyBytes    = 32
-	recordBytes = keyBytes + len(receipt.Digest{})
+	digestsSuffix  = ".stat1"
+	listingsSuffix = ".list1"
+	keyBytes       = 32
+	recordBytes    = keyBytes + len(receipt.Digest{})
 	// cacheLifetime is how long the cache of a root that no longer changes, or is gone, is kept.
 	cacheLifetime = 30 * 24 * time.Hour
 )
 
-// Cache remembers the digests of one root's settled files. It only saves time:
-// one that is missing, damaged or cannot be written costs a reading of the tree.
+// Cache remembers the digests of one root's settled files, and the entries of its settled folders.
+// It only saves time: one that is missing, damaged or cannot be written costs a reading of the tree.
 type Cache struct {
-	name    string
-	records func() []byte
+	digestFile, listingFile cacheFile
+	records                 func() []byte
+	listings                func() map[uint64]string
 }
 
 // LoadCache returns the cache for root, kept in folder. With no folder, nothing is kept.
 func LoadCache(folder, root string) *Cache {
 	c := &Cache{}
 	if folder != "" {
-		c.name = filepath.Join(folder, receipt.Sum([]byte(root)).String()[:32]+cacheSuffix)
+		name := filepath.Join(folder, receipt.Sum([]byte(root)).String()[:32])
+		c.digestFile, c.listingFile = cacheFile(name+digestsSuffix), cacheFile(name+listingsSuffix)
 	}
-	c.records = sync.OnceValue(func() []byte {
-		data, _ := os.ReadFile(c.name)
-		end := len(data) - crc32.Size
-		if end < 0 || end%recordBytes != 0 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
-			return nil
-		}
-		return data[:end]
-	})
+	c.records, c.listings = sync.OnceValue(c.digestFile.read), indexListings(c.listingFile)
 	return c
+}
+
+// cacheFile names a file that ends in the CRC-32 of the rest.
+type cacheFile string
+
+func (f cacheFile) read() []byte {
+	data, _ := os.ReadFile(string(f))
+	end := len(data) - crc32.Size
+	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+		return nil
+	}
+	return data[:end]
+}
+
+// write needs no lock: a reader that meets a half-written file, or two writers' mixture, finds its checksum wrong.
+func (f cacheFile) write(data []byte) {
+	if file, err := os.OpenFile(string(f), os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
+		defer file.Close()
+		n, _ := file.Write(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
+		_ = file.Truncate(int64(n))
+	}
 }
 
 // IsEmpty reports whether the cache knows no file.
@@ -83,9 +100,22 @@ func (c *Cache) lookup(stat *Stat) (receipt.Digest, bool) {
 
 // Save replaces the cache with what snapshot knows, if that is anything new.
 func (c *Cache) Save(snapshot *Snapshot) {
-	if c.name == "" || !snapshot.learned.Load() {
+	learned, relisted := snapshot.learned.Load(), snapshot.relisted.Load()
+	if c.digestFile == "" || (!learned && !relisted) {
 		return
 	}
+	if c.IsEmpty() {
+		c.prepareFolder()
+	}
+	if relisted {
+		c.listingFile.write(snapshot.Root.appendListings(nil))
+	}
+	if learned {
+		c.digestFile.write(encodeDigests(snapshot))
+	}
+}
+
+func encodeDigests(snapshot *Snapshot) []byte {
 	type settled struct {
 		inode uint64
 		node  *Node
@@ -101,23 +131,16 @@ func (c *Cache) Save(snapshot *Snapshot) {
 	for _, file := range files {
 		data = append(appendKey(data, &file.node.Stat), file.node.Content[:]...)
 	}
-	if c.IsEmpty() {
-		c.prepareFolder()
-	}
-	// A reader that meets a half-written file, or two writers' mixture, finds its checksum wrong.
-	if file, err := os.OpenFile(c.name, os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
-		defer file.Close()
-		n, _ := file.Write(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
-		_ = file.Truncate(int64(n))
-	}
+	return data
 }
 
 func (c *Cache) prepareFolder() {
-	folder := filepath.Dir(c.name)
+	folder := filepath.Dir(string(c.digestFile))
 	_ = os.MkdirAll(folder, 0o700)
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == cacheSuffix && time.Since(info.ModTime()) > cacheLifetime {
+		suffix := filepath.Ext(entry.Name())
+		if info, err := entry.Info(); err == nil && (suffix == digestsSuffix || suffix == listingsSuffix) && time.Since(info.ModTime()) > cacheLifetime {
 			os.Remove(filepath.Join(folder, entry.Name()))
 		}
 	}

@@ -48,6 +48,10 @@ func take(root Folder, options Options, read bool) *Snapshot {
 // Entries lists a folder, and counts its entries against the snapshot's limit.
 func (s *Snapshot) Entries(v *Visit) ([]Node, bool) {
 	nodes, err := SortedEntries(v.Folder)
+	return s.count(v, nodes, err)
+}
+
+func (s *Snapshot) count(v *Visit, nodes []Node, err error) ([]Node, bool) {
 	s.options.Done.Add(int64(len(nodes)))
 	if err == nil && s.entries.Add(int64(len(nodes))) > s.options.MaxEntries {
 		s.Fail(receipt.RootPath, fmt.Errorf("%w: the tree has over %d entries", ErrLimit, s.options.MaxEntries))
@@ -65,7 +69,7 @@ func (s *Snapshot) Recount() { s.entries.Store(0) }
 
 // list fills dir, whose rules are so far those it inherits. Nodes that come with their Content or Dir keep it.
 func (s *Snapshot) list(v *Visit, dir *Dir, read bool) {
-	dir.Nodes, _ = s.Entries(v)
+	dir.Nodes = s.listCached(v, dir)
 	if !dir.rules.excluded {
 		s.readRules(v, dir)
 	}

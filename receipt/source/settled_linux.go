@@ -57,6 +57,16 @@ func (f *descriptorFile) Settled() bool {
 	}
 }
 
+// ownStat implements stamped. No mapping can change a folder, so one tick of the clock settles it.
+func (d Descriptor) ownStat() (Stat, bool) {
+	now, f := CoarseNow(), descriptorFile{fd: int(d)}
+	if unix.Fstat(f.fd, &f.raw) != nil {
+		return Stat{}, false
+	}
+	stat := f.Stat()
+	return stat, f.stamping() != stampsUnreliably && !stat.changedSince(now)
+}
+
 func (f *descriptorFile) hasNoWriter() bool {
 	if _, err := unix.FcntlInt(uintptr(f.fd), unix.F_SETLEASE, unix.F_RDLCK); err != nil {
 		return false

@@ -44,8 +44,8 @@ type Snapshot struct {
 	options Options
 
 	entries, holes atomic.Int64
-	// learned is set once the snapshot holds something that its cache lacks.
-	learned atomic.Bool
+	// learned and relisted are set once the snapshot holds a digest, or a listing, that its cache lacks.
+	learned, relisted atomic.Bool
 
 	mutex        sync.Mutex
 	problems     map[receipt.Path]error
@@ -59,6 +59,8 @@ type Dir struct {
 	rules rules
 	// digest is zero for a folder without source.
 	digest receipt.Digest
+	// listing is what the cache may keep of the folder's entries.
+	listing string
 }
 
 // Problem is a path that could not be read.

@@ -153,9 +153,33 @@ func TestCacheSparesReadingAndSeesChanges(t *testing.T) {
 	if n := chunksRead(); n != 1 {
 		t.Errorf("after one edit, the scan read %d files", n)
 	}
-	shell(t, cacheFolder, "printf damage | dd of=$(ls) bs=1 seek=40 conv=notrunc")
+	shell(t, cacheFolder, "for f in *; do printf damage | dd of=$f bs=1 seek=40 conv=notrunc; done")
 	if n := chunksRead(); n != 2 {
 		t.Errorf("with a damaged cache, the scan read %d files", n)
+	}
+}
+
+func TestCachedListingsSeeNewNames(t *testing.T) {
+	root, cacheFolder := made(t, "mkdir -p a/b c; echo 1 > a/b/f; echo 2 > c/g; touch -d 2020-01-01 a a/b c"), t.TempDir()
+	for _, step := range []struct {
+		change   string
+		relisted bool
+	}{
+		{"true", true}, {"echo 3 > c/g", false},
+		{"echo 4 > a/b/new; touch -d 2020-01-01 a/b", true}, {"true", false},
+		{"rm c/g; mkdir c/g; echo 5 > c/g/h; touch -d 2020-01-01 c", true}, {"mv a/b c/b", true},
+	} {
+		shell(t, root, step.change+"; sleep 0.03")
+		snapshot := must(ReadCached(root, nil, cacheFolder))
+		if snapshot.Digest() != must(Digest(root, nil)) {
+			t.Errorf("after %q, the cache changed the digest", step.change)
+		}
+		if snapshot.Root.listing == "" {
+			t.Skip("the temporary folder's file system has no reliable ctime")
+		}
+		if snapshot.relisted.Load() != step.relisted {
+			t.Errorf("after %q, listed a folder: %v", step.change, !step.relisted)
+		}
 	}
 }
 
