@@ -112,14 +112,15 @@ func rules(spec *Spec) []rule {
 	for _, r := range chmodCalls() {
 		list = append(list, rule{call: r.call, handling: observe, when: lacksBits, arg: r.arg, values: []uint32{unix.S_ISUID}})
 	}
+	if !spec.WatchExec {
+		return list
+	}
 	for _, call := range notify.ExecCalls() {
 		r := rule{call: uint32(call.Number), handling: observe}
 		if call.Equals != 0 {
 			r.when, r.arg, r.values = equals, call.Arg, []uint32{call.Equals}
 		}
-		if spec.WatchExec {
-			list = append(list, r)
-		}
+		list = append(list, r)
 	}
 	return list
 }

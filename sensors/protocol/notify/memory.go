@@ -37,9 +37,6 @@ type Memory struct {
 	page   [smallestPage]byte
 }
 
-// Reset points m at another call.
-func (m *Memory) Reset(n *Notification) { m.Of, m.loaded = n, false }
-
 // From returns the bytes from address to the end of its page, valid until the next read.
 func (m *Memory) From(address uint64) ([]byte, error) {
 	if base := address &^ (smallestPage - 1); !m.loaded || base != m.base {
