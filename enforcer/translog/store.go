@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -39,6 +40,8 @@ type Backend struct {
 	Absent func(error) bool
 	// DefaultOrigin names the log when the operator does not.
 	DefaultOrigin string
+
+	turns *turns
 }
 
 // Config says how a store signs and batches.
@@ -67,6 +70,9 @@ func WitnessClient() *http.Client { return boundedClient() }
 // Folder returns Tessera's POSIX store in dir. Several processes may share it.
 func Folder(ctx context.Context, dir string, key receipt.PublicKey) (Backend, error) {
 	dir, err := filepath.Abs(dir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o755)
+	}
 	if err != nil {
 		return Backend{}, err
 	}
@@ -81,7 +87,7 @@ func Folder(ctx context.Context, dir string, key receipt.PublicKey) (Backend, er
 	}
 	driver, err := posix.New(ctx, posix.Config{Path: dir, HTTPClient: WitnessClient()})
 	absent := func(err error) bool { return errors.Is(err, fs.ErrNotExist) }
-	return Backend{driver, 100 * time.Millisecond, absent, origin}, err
+	return Backend{driver, 100 * time.Millisecond, absent, origin, &turns{folder: dir}}, err
 }
 
 // FolderReader reads the POSIX store in dir, or a copy of any tiled log.
@@ -95,6 +101,7 @@ type Store struct {
 	VerifierKey string
 
 	add      tessera.AddFn
+	turns    *turns
 	sizes    tessera.LogReader
 	absent   func(error) bool
 	shutdown func(context.Context) error
@@ -111,16 +118,22 @@ func Open(backend Backend, config Config) (*Store, error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	appender, shutdown, reader, err := tessera.NewAppender(ctx, backend.Driver, options)
-	if err == nil {
-		err = checkOrigin(ctx, reader, config.Origin)
+	store := &Store{
+		Origin: config.Origin, VerifierKey: config.Key.Public().VerifierKey(config.Origin),
+		turns: backend.turns, absent: backend.Absent, cancel: cancel,
 	}
+	err = store.turns.during(func() error {
+		appender, shutdown, reader, err := tessera.NewAppender(ctx, backend.Driver, options)
+		if err != nil {
+			return err
+		}
+		store.Reader, store.sizes, store.add, store.shutdown = reader, reader, appender.Add, shutdown
+		return checkOrigin(ctx, reader, config.Origin)
+	})
 	if err != nil {
 		cancel()
 		return nil, fmt.Errorf("open the log: %w", err)
 	}
-	store := &Store{Reader: reader, Origin: config.Origin, add: appender.Add, sizes: reader, absent: backend.Absent, shutdown: shutdown, cancel: cancel}
-	store.VerifierKey = config.Key.Public().VerifierKey(config.Origin)
 	return store, nil
 }
 
@@ -166,21 +179,22 @@ func latest(ctx context.Context, reader Reader) (logproof.Checkpoint, error) {
 
 // Append returns the entries' indexes once they would survive a crash.
 func (s *Store) Append(ctx context.Context, entries []logproof.Entry) ([]uint64, error) {
-	futures := make([]tessera.IndexFuture, len(entries))
-	for i, entry := range entries {
-		futures[i] = s.add(ctx, tessera.NewEntry(entry.Marshal()))
-	}
 	indexes := make([]uint64, len(entries))
-	var failure error
-	// Tessera forgets a failed entry only when its future is read, so read them all.
-	for i, future := range futures {
-		assigned, err := future()
-		if err != nil {
-			failure = err
+	return indexes, s.turns.during(func() (failure error) {
+		futures := make([]tessera.IndexFuture, len(entries))
+		for i, entry := range entries {
+			futures[i] = s.add(ctx, tessera.NewEntry(entry.Marshal()))
 		}
-		indexes[i] = assigned.Index
-	}
-	return indexes, failure
+		// Tessera forgets a failed entry only when its future is read, so read them all.
+		for i, future := range futures {
+			assigned, err := future()
+			if err != nil {
+				failure = err
+			}
+			indexes[i] = assigned.Index
+		}
+		return failure
+	})
 }
 
 // Close waits until a checkpoint covers all that this process appended, or ctx ends.
