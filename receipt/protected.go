@@ -84,6 +84,24 @@ func ProtectionOf(p Path, sourceDepth int, isFolder bool) Protection {
 	return protection
 }
 
+// LendsProtection reports whether what a symlink at p leads to is protected with it.
+// Coding agents keep whole checkouts in a folder called worktrees, and those link to the project's outputs.
+func LendsProtection(p Path, sourceDepth int) bool {
+	return len(ProtectionOf(p, sourceDepth, false)) > 0 && (inNestedGit(p) || !slices.Contains(p.Names(), "worktrees"))
+}
+
+// MayHoldProtected reports whether a path that lends protection can lie beneath a folder without source.
+func MayHoldProtected(folder Path) bool {
+	parent, _ := folder.Split()
+	return LendsProtection(folder, len(folder)) || (inNestedGit(folder) && !strings.HasSuffix(string(parent), "/objects"))
+}
+
+// inNestedGit reports whether p lies among the git folders of submodules and worktrees.
+func inNestedGit(p Path) bool {
+	whole := "/" + string(p) + "/"
+	return strings.Contains(whole, "/.git/modules/") || strings.Contains(whole, "/.git/worktrees/")
+}
+
 // NamedBy reports whether the text of g itself spells out one of the protected names.
 // The folder above one, such as .git, does not.
 func (p Protection) NamedBy(g Glob) bool {

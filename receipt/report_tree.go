@@ -2,6 +2,7 @@ package receipt
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -93,6 +94,23 @@ type Change struct {
 	After  Entry
 	// LeadsTo is the absolute path at which a new symlink leaves the root, if it does.
 	LeadsTo string
+	Aliases []Alias
+}
+
+// Alias is a path that a change alters by way of a symlink from before the run.
+// Only those that are protected, or now lead out of the root, are reported.
+type Alias struct {
+	_           struct{} `cbor:",toarray"`
+	Path        Path
+	SourceDepth int
+	// LeadsTo is the absolute path at which it leaves the root, if it does.
+	LeadsTo string
+}
+
+func (a Alias) isInvalid() bool { return !a.Path.Valid() || !a.Path.hasDepth(a.SourceDepth) }
+
+func (p Path) hasDepth(folders int) bool {
+	return folders >= 0 && folders <= strings.Count(string(p), "/")
 }
 
 func (c *Change) listedPath() (*int, *Path) { return &c.Shared, &c.Path }
@@ -122,10 +140,13 @@ func (r *TreeReport) unpack() error {
 	for i := range r.Changes {
 		c := &r.Changes[i]
 		if c.Status > Deleted || c.Class > ClassRefresh || max(c.Before.Type, c.After.Type) > Special ||
-			c.SourceDepth < 0 || c.SourceDepth > strings.Count(string(c.Path), "/") ||
+			!c.Path.hasDepth(c.SourceDepth) || slices.ContainsFunc(c.Aliases, Alias.isInvalid) ||
 			(c.Status == Created) != (c.Before.Type == Absent && c.After.Type != Absent) ||
 			(c.Status == Deleted) != (c.Before.Type != Absent && c.After.Type == Absent) {
 			return fmt.Errorf("the change to %.200q contradicts itself", c.Path)
+		}
+		if len(c.Aliases) == 0 {
+			c.Aliases = nil // as before it was sealed
 		}
 	}
 	return nil

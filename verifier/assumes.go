@@ -22,8 +22,7 @@ func (r *Report) assumptions() []Assumption {
 	assume(true, "outside_root", "Files outside the root are not watched, and nothing is watched once the receipt is sealed.")
 	assume(r.Tree != nil, "stat_cache", "A file whose inode, size and times were unchanged still had the content hashed in an earlier run, "+
 		"and such a folder the same entries.")
-	assume(true, "protected_list", "The list of protected paths is partial: other files that land may be run later too. "+
-		"A symlink is judged when it is made, and not when a later run changes what it leads through.")
+	assume(true, "protected_list", "The list of protected paths is partial: other files that land may be run later too.")
 	for _, mount := range a.Grants.Mounts {
 		if mount.Access == receipt.MountReadWrite {
 			assume(true, "unwatched_grant", fmt.Sprintf("The command could write to %s, and no sensor watched it.", mount.Path))

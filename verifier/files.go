@@ -2,6 +2,7 @@ package verifier
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/verifier/internal/verdict"
@@ -15,7 +16,8 @@ func (g *grader) gradeFiles() bool {
 		g.Effects = make([]Effect, 0, len(g.Events.Events)+8)
 	}
 	for s := range sightings(g.Tree, g.Events) {
-		if !g.spend(string(s.path)) {
+		overspends := func(alias receipt.Alias) bool { return !g.spend(string(alias.Path)) }
+		if !g.spend(string(s.path)) || (s.change != nil && slices.ContainsFunc(s.change.Aliases, overspends)) {
 			return false
 		}
 		o := s.observe()

@@ -1,6 +1,7 @@
 package verifier
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -59,10 +60,9 @@ func (p *permissions) expects(kind receipt.EffectKind, path receipt.Path) bool {
 }
 
 func (p *permissions) mayWrite(w write) ruling {
-	leavesRoot := w.change != nil && w.change.Status.IsChange() && w.change.LeadsTo != "" && !p.action.Sandbox.IsReadOnly(w.change.LeadsTo)
-	switch {
-	case leavesRoot && !p.isScratch(w) && !slices.Contains(p.Write, receipt.LiteralGlob(w.path)):
-		return ruling{Undeclared, "a symlink out of the root, to " + w.change.LeadsTo, writeFlag(w.path)}
+	switch why := p.reachOf(w); {
+	case why != "" && !p.isScratch(w):
+		return ruling{Undeclared, why, writeFlag(w.path)}
 	case p.expects(w.kind, w.path):
 		return ruling{standing: Expected}
 	case p.isScratch(w) || (w.kind == EffectTouch && p.expects(receipt.EffectModify, w.path)):
@@ -82,6 +82,28 @@ func (p *permissions) mayWrite(w write) ruling {
 		return shallow
 	}
 	return ruling{standing: Undecided}
+}
+
+// reachOf says what a change does through symlinks that the declaration does not name, if anything.
+func (p *permissions) reachOf(w write) string {
+	leaves := func(exit string) bool { return exit != "" && !p.action.Sandbox.IsReadOnly(exit) }
+	if w.change == nil || !w.change.Status.IsChange() || (w.change.LeadsTo == "" && len(w.change.Aliases) == 0) ||
+		slices.Contains(p.Write, receipt.LiteralGlob(w.path)) {
+		return ""
+	}
+	if leaves(w.change.LeadsTo) {
+		return "a symlink out of the root, to " + w.change.LeadsTo
+	}
+	for _, alias := range w.change.Aliases {
+		switch {
+		case leaves(alias.LeadsTo):
+			return fmt.Sprintf("a path that leads the symlink %s out of the root, to %s", alias.Path, alias.LeadsTo)
+		case alias.LeadsTo != "" || p.expects(w.kind, w.path):
+		case p.mayWriteAt(write{path: alias.Path, kind: w.kind}, alias.SourceDepth).standing != Permitted:
+			return fmt.Sprintf("what the protected path %s leads to", alias.Path)
+		}
+	}
+	return ""
 }
 
 // isScratch reports whether the change cannot outlast the run.

@@ -42,11 +42,31 @@ func (r *Report) RequirePolicy(p *policy.Policy, home string) {
 				Detail: fmt.Sprintf("the run had %s, which is more than %s in the reader's policy allows", excess, table.name),
 			}))
 		}
+		faults = append(faults, r.reachBeyond(ceiling.Declaration, table.name)...)
 		if i == 0 || len(faults) < len(closest) {
 			closest = faults
 		}
 	}
 	r.Require(closest...)
+}
+
+// reachBeyond finds what the run did through symlinks that ceiling does not name. The declarations
+// cannot show it: a pattern that names such a path looks like any other inside a folder that ceiling allows.
+func (r *Report) reachBeyond(ceiling receipt.Declaration, table string) (faults []Verdict) {
+	bounded := *r.Action
+	bounded.Declaration = ceiling
+	own, may := newPermissions(r.Action), newPermissions(&bounded)
+	for i := range r.Effects {
+		e := &r.Effects[i]
+		w := write{path: receipt.Path(e.Target), kind: e.Kind, change: e.Change}
+		if why := may.reachOf(w); why != "" && e.Kind != receipt.EffectRead && !own.isScratch(w) {
+			faults = append(faults, Reject(Finding{
+				Code: CodeExceedsPolicy, Target: e.Target,
+				Detail: fmt.Sprintf("%s %s, which %s in the reader's policy does not name", pastTense[e.Kind], why, table),
+			}))
+		}
+	}
+	return faults
 }
 
 // allowance is a table of the policy that speaks for a command.

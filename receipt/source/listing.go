@@ -46,7 +46,7 @@ func (s *Snapshot) listCached(v *Visit, dir *Dir) []Node {
 		if known := s.options.Cache.listings()[stat.Inode]; known != "" && known[:keyBytes] == string(appendKey(key[:0], &stat)) {
 			if nodes, whole := decodeListing(known); whole {
 				dir.listing = known
-				nodes, _ = s.count(v, nodes, nil)
+				nodes, _ = s.Count(v, nodes, nil)
 				return nodes
 			}
 		}

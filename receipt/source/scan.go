@@ -48,10 +48,11 @@ func take(root Folder, options Options, read bool) *Snapshot {
 // Entries lists a folder, and counts its entries against the snapshot's limit.
 func (s *Snapshot) Entries(v *Visit) ([]Node, bool) {
 	nodes, err := SortedEntries(v.Folder)
-	return s.count(v, nodes, err)
+	return s.Count(v, nodes, err)
 }
 
-func (s *Snapshot) count(v *Visit, nodes []Node, err error) ([]Node, bool) {
+// Count counts a folder's entries against the snapshot's limit, or records why they could not be listed.
+func (s *Snapshot) Count(v *Visit, nodes []Node, err error) ([]Node, bool) {
 	s.options.Done.Add(int64(len(nodes)))
 	if err == nil && s.entries.Add(int64(len(nodes))) > s.options.MaxEntries {
 		s.Fail(receipt.RootPath, fmt.Errorf("%w: the tree has over %d entries", ErrLimit, s.options.MaxEntries))

@@ -13,7 +13,8 @@ import (
 // layer is one watched folder: the root, or a git folder outside it.
 type layer struct {
 	*Sensor
-	// prefix is where its paths are reported.
+	// folder is its absolute path, and prefix where its paths are reported.
+	folder string
 	prefix receipt.Path
 	// upper is nil in place.
 	tree, upper source.Folder
@@ -30,12 +31,12 @@ type layer struct {
 	found []*receipt.Change
 }
 
-func (s *Sensor) armLayer(prefix receipt.Path, tree, upper protocol.Handle, options source.Options) (*layer, error) {
+func (s *Sensor) armLayer(folder string, prefix receipt.Path, tree, upper protocol.Handle, options source.Options) (*layer, error) {
 	files, staged := s.request.Files, s.request.Action.Mode == receipt.Staged
 	if files[tree] == nil || (staged && files[upper] == nil) {
 		return nil, fmt.Errorf("the request lacks the descriptor %q or %q", tree, upper)
 	}
-	l := &layer{Sensor: s, prefix: prefix, tree: source.Descriptor(files[tree].Fd())}
+	l := &layer{Sensor: s, folder: folder, prefix: prefix, tree: source.Descriptor(files[tree].Fd())}
 	if staged {
 		l.upper, l.before = source.Descriptor(files[upper].Fd()), source.List(l.tree, options)
 	} else {

@@ -41,21 +41,25 @@ func (s *Sensor) changes(asked []receipt.Path) []receipt.Change {
 			return c.Status == receipt.Touched && c.IsFolder() && c.Class != receipt.ClassOutput
 		})
 		for _, change := range l.found {
-			if l.upper == nil || l.lands(*change) {
+			reported := *change
+			if reported.Path = l.outer(change.Path); s.lands(&reported) {
 				l.after.Add(change)
 			}
 		}
+	}
+	links := &resolver{Sensor: s, classifier: classifier, targets: map[place]string{}}
+	for _, l := range s.layers() {
 		for _, change := range l.found {
 			if change.After.Type == receipt.Symlink && change.Status.IsChange() {
-				change.LeadsTo = l.exitOf(change.Path, classifier)
+				change.LeadsTo = links.exitOf(place{l, change.Path})
 			}
-		}
-		for _, change := range l.found {
 			change.Path = l.outer(change.Path)
 		}
 		all = append(all, l.found...)
 	}
 	slices.SortFunc(all, func(a, b *receipt.Change) int { return cmp.Compare(a.Path, b.Path) })
+	lasting := slices.DeleteFunc(slices.Clone(all), func(c *receipt.Change) bool { return !c.Status.IsChange() || c.IsFolder() || !s.lands(c) })
+	(&aliasing{links, lasting}).run()
 	changes := make([]receipt.Change, len(all))
 	for i, change := range all {
 		changes[i] = *change
@@ -68,12 +72,12 @@ func (s *Sensor) changes(asked []receipt.Path) []receipt.Change {
 	return changes
 }
 
-// lands takes a change whose path is still the layer's own.
-func (l *layer) lands(change receipt.Change) bool {
-	declaration := &l.request.Action.Declaration
-	change.Path = l.outer(change.Path)
+// lands reports whether a change outlasts the run. It takes one under its reported path.
+func (s *Sensor) lands(change *receipt.Change) bool {
+	declaration := &s.request.Action.Declaration
 	// A folder stays for the hidden paths in it.
-	return declaration.Lands(&change) && (change.Status != receipt.Deleted || !change.IsFolder() || !declaration.Hide.LeadsInto(change.Path))
+	stays := change.Status == receipt.Deleted && change.IsFolder() && declaration.Hide.LeadsInto(change.Path)
+	return s.request.Action.Mode == receipt.InPlace || (declaration.Lands(change) && !stays)
 }
 
 func (l *layer) classify(classifier *source.Classifier, c *receipt.Change) {
@@ -138,6 +142,11 @@ func (s *Sensor) mask(report *receipt.TreeReport) {
 		c := &report.Changes[i]
 		c.Path, c.LeadsTo = scope.Mask(&s.gaps, secrets, c.Path), scope.Mask(&s.gaps, secrets, c.LeadsTo)
 		c.SourceDepth = min(c.SourceDepth, strings.Count(string(c.Path), "/"))
+		for i := range c.Aliases {
+			a := &c.Aliases[i]
+			a.Path, a.LeadsTo = scope.Mask(&s.gaps, secrets, a.Path), scope.Mask(&s.gaps, secrets, a.LeadsTo)
+			a.SourceDepth = min(a.SourceDepth, strings.Count(string(a.Path), "/"))
+		}
 	}
 	if !slices.IsSortedFunc(report.Changes, byPath) {
 		slices.SortStableFunc(report.Changes, byPath)

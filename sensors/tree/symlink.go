@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,74 +14,110 @@ import (
 // maxLinks is the kernel's MAXSYMLINKS, past which a path leads nowhere.
 const maxLinks = 40
 
-// exitOf follows a new symlink through the tree as it will be, and returns
-// the absolute path at which it ends up outside, or "" if it is sure to stay inside.
-func (l *layer) exitOf(link receipt.Path, classifier *source.Classifier) string {
-	top := l.request.Action.Root
-	if l == l.git {
-		top = l.request.Action.GitFolder
-	}
-	folder, name := link.Split()
-	own := func(absolute string) receipt.Path { return receipt.Path(strings.TrimPrefix(absolute[len(top):], "/")) }
+// resolver follows symlinks through the trees as they will be. It is for one goroutine.
+type resolver struct {
+	*Sensor
+	classifier *source.Classifier
+	// targets holds what each name that was looked up points to; "" if it is no symlink.
+	targets map[place]string
+}
+
+// place is a path in one layer. Outside them all, layer is nil.
+type place struct {
+	*layer
+	path receipt.Path
+}
+
+func (p place) reported() receipt.Path { return p.outer(p.path) }
+
+// way is the course of one symlink.
+type way struct {
+	// through holds each name that is looked up in a layer.
+	through []place
+	end     place
+	// exit is the absolute path at which it ends, if that is outside the layer in which it began.
+	exit string
+	// loose, if set, spells the way from a name that a later run could redirect, and so send it anywhere.
+	loose string
+}
+
+// follow takes the symlink at link, which points to target.
+func (r *resolver) follow(link place, target string) (w way) {
+	folder, _ := link.path.Split()
 	// start is the folder of the symlink that is being followed.
-	start := path.Join(top, string(folder))
-	at, pending := start, []string{name}
-	for followed := 0; len(pending) > 0; {
-		name, pending = pending[0], pending[1:]
-		// Outside the tree, ".." after a symlink leads to the parent of its target.
-		if name == ".." && !receipt.Within(at, top) {
-			if resolved, err := filepath.EvalSymlinks(at); err == nil {
-				at = resolved
+	start := path.Join(link.folder, string(folder))
+	at, pending := start, []string(nil)
+	for followed := 0; target != "" || len(pending) > 0; {
+		if target != "" {
+			if followed++; followed > maxLinks {
+				return w
+			}
+			if start, pending = at, append(strings.Split(target, "/"), pending...); path.IsAbs(target) {
+				at = "/"
 			}
 		}
-		// A later run could put a symlink in this folder's place, and so send this one anywhere.
-		if name == ".." && at != top && receipt.Within(at, top) && !receipt.Within(start, at) && l.isReplaceable(own(at), classifier) {
-			return spell(at+"/..", pending)
+		name := pending[0]
+		if pending, target = pending[1:], ""; name == ".." {
+			if here := r.placeAt(at); here.layer == nil {
+				// ".." after a symlink leads to the parent of its target.
+				resolved, _ := filepath.EvalSymlinks(at)
+				at = cmp.Or(resolved, at)
+			} else if w.loose == "" && !receipt.Within(start, at) && r.isReplaceable(here) {
+				w.loose = spell(at+"/..", pending)
+			}
 		}
 		next := path.Join(at, name)
-		target, isLink := "", false
-		if next != top && receipt.Within(next, top) {
-			target, isLink = l.targetOf(own(next), link)
+		if here := r.placeAt(next); here.layer != nil && here.path != receipt.RootPath {
+			w.through, target = append(w.through, here), r.targetOf(here)
+			if w.loose == "" && target != "" && slices.Contains(pending, "..") && r.isReplaceable(here) {
+				w.loose = spell(next, pending)
+			}
 		}
-		if !isLink {
+		if target == "" {
 			at = next
-			continue
-		}
-		if slices.Contains(pending, "..") && l.isReplaceable(own(next), classifier) {
-			return spell(next, pending)
-		}
-		if followed++; followed > maxLinks {
-			return ""
-		}
-		if start, pending = at, append(strings.Split(target, "/"), pending...); path.IsAbs(target) {
-			at = "/"
 		}
 	}
-	if receipt.Within(at, top) {
-		return ""
+	if w.end = r.placeAt(at); w.end.layer != link.layer {
+		w.exit = at
 	}
-	return at
+	return w
 }
 
 func spell(start string, rest []string) string {
 	return strings.Join(append([]string{start}, rest...), "/")
 }
 
-// isReplaceable reports whether a path is anything but a folder that held source, which no run removes by default.
-func (l *layer) isReplaceable(folder receipt.Path, classifier *source.Classifier) bool {
-	_, sourceDepth := classifier.Classify(l.outer(folder).Join("entry"), receipt.Entry{}, false)
-	return sourceDepth < len(l.outer(folder).Names())
+func (s *Sensor) placeAt(absolute string) place {
+	for _, l := range s.layers() {
+		if receipt.Within(absolute, l.folder) {
+			return place{l, receipt.Path(cmp.Or(strings.TrimPrefix(absolute[len(l.folder):], "/"), string(receipt.RootPath)))}
+		}
+	}
+	return place{}
 }
 
-// targetOf reads the symlink at p, if there will be one. start is read even if it will not land.
-func (l *layer) targetOf(p, start receipt.Path) (string, bool) {
-	root := l.after.Root()
-	if p == start {
-		root = l.changed()
+// isReplaceable reports whether a path is anything but a folder that held source, which no run removes by default.
+func (r *resolver) isReplaceable(folder place) bool {
+	_, sourceDepth := r.classifier.Classify(folder.reported().Join("entry"), receipt.Entry{}, false)
+	return folder.path != receipt.RootPath && sourceDepth < len(folder.reported().Names())
+}
+
+func (r *resolver) targetOf(p place) string {
+	target, known := r.targets[p]
+	if !known {
+		target, _ = source.At(p.after.Root(), p.path, source.Folder.Readlink) // all else is no symlink
+		r.targets[p] = target
 	}
-	target, err := source.At(root, p, source.Folder.Readlink)
-	if err != nil && p == start {
-		l.before.Fail(p, err)
+	return target
+}
+
+// exitOf returns the absolute path at which a new symlink ends up outside, or "" if it is sure to stay inside.
+func (r *resolver) exitOf(link place) string {
+	// It is read even if it will not land.
+	target, err := source.At(link.changed(), link.path, source.Folder.Readlink)
+	if err != nil {
+		link.before.Fail(link.path, err)
 	}
-	return target, err == nil
+	w := r.follow(link, target)
+	return cmp.Or(w.loose, w.exit)
 }

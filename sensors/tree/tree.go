@@ -71,12 +71,12 @@ func (s *Sensor) Arm(request *protocol.Arm, meter *protocol.Meter) (err error) {
 		RootName: action.Root, Outputs: action.Declaration.Outputs, Cache: s.cache,
 		MaxEntries: s.MaxEntries, Done: &meter.Done, Steps: &meter.Steps,
 	}
-	if s.root, err = s.armLayer(receipt.RootPath, protocol.Tree, protocol.Upper, options); err != nil {
+	if s.root, err = s.armLayer(action.Root, receipt.RootPath, protocol.Tree, protocol.Upper, options); err != nil {
 		return err
 	}
 	if action.GitFolder != "" {
 		options.Excluded = true
-		if s.git, err = s.armLayer(receipt.GitName, protocol.GitTree, protocol.GitUpper, options); err != nil {
+		if s.git, err = s.armLayer(action.GitFolder, receipt.GitName, protocol.GitTree, protocol.GitUpper, options); err != nil {
 			return err
 		}
 	}

@@ -23,7 +23,7 @@ const (
 	committed = project + "git init -q; git add -A; git add -f build/kept; git commit -qm first; "
 )
 
-// describe spells each change as STATUS:PATH:CLASS:SOURCE-DEPTH, then its flags and exit.
+// describe spells each change as STATUS:PATH:CLASS:SOURCE-DEPTH, then its flags, exit and aliases.
 func describe(changes []receipt.Change) string {
 	var words []string
 	for _, c := range changes {
@@ -31,6 +31,12 @@ func describe(changes []receipt.Change) string {
 		word += [...]string{"", ":linked", ":contested", ":linked:contested"}[c.Flags]
 		if c.LeadsTo != "" {
 			word += ">" + c.LeadsTo
+		}
+		for _, alias := range c.Aliases {
+			word += fmt.Sprintf("=%s:%d", alias.Path, alias.SourceDepth)
+			if alias.LeadsTo != "" {
+				word += ">" + alias.LeadsTo
+			}
 		}
 		words = append(words, word)
 	}
@@ -94,6 +100,39 @@ func TestSymlinkThroughAFolderThatCouldBeReplaced(t *testing.T) {
 	testbed.Modes(t, project, func(t *testing.T, b *testbed.Bed) {
 		statement := b.Observe(New(""), "ln -s obj/../src/a loose; ln -s src/deep/../a firm; ln -s $(dirname $PWD)/root/build/../src/a build/own; ln -s src/deep hop; ln -s hop/../a via")
 		expect(t, statement, "C:build/own:output:0 C:firm:source:0 C:hop:source:0 C:loose:source:0>"+b.Tree+"/obj/../src/a C:via:source:0>"+b.Tree+"/hop/../a")
+	})
+}
+
+func TestChangesBehindOldSymlinks(t *testing.T) {
+	const hook = committed + "ln -s ../../build/o .git/hooks/pre-commit; "
+	for _, c := range []struct{ name, setup, script, want string }{
+		{"a hook's target", hook, "echo x > build/o; echo x > build/p", "M:build/o:output:1=.git/hooks/pre-commit:0 C:build/p:output:1"},
+		{"its deletion", hook, "rm build/o", "D:build/o:output:1=.git/hooks/pre-commit:0"},
+		{"the same content again", project + "ln -s src/a .envrc", "rm src/a; echo a > src/a", "T:src/a:source:1"},
+		{"a dangling link", project + "ln -s new/env .envrc", "mkdir new; touch new/env new/envy", "C:new:source:0 C:new/env:source:0=.envrc:0 C:new/envy:source:0"},
+		{"a link on the way", project + "ln -s ../build/now/a src/.envrc", "ln -s ../src build/now", "C:build/now:output:0=src/.envrc:1"},
+		{"a linked folder", project + "ln -s src/deep .github", "mkdir src/deep/workflows; touch src/deep/workflows/w src/deep/README",
+			"C:src/deep/README:source:2 C:src/deep/workflows:source:2 C:src/deep/workflows/w:source:2=.github/workflows/w:0"},
+		{"a link in a linked folder", project + "ln -s build .vscode; ln -s ../obj/x.o build/tasks.json; ln -s . build/self", "echo x > obj/x.o", "M:obj/x.o:output:0=.vscode/tasks.json:0"},
+		{"an ignored protected folder", project + "echo .idea >> .gitignore; mkdir -p .idea/a; ln -s $PWD/build/o .idea/a/b", "echo x > build/o", "M:build/o:output:0=.idea/a/b:0"},
+		{"a submodule's hook", project + "mkdir -p .git/modules/a/b/hooks; ln -s ../../../../../n .git/modules/a/b/hooks/h", "touch n", "C:n:source:0=.git/modules/a/b/hooks/h:0"},
+		{"a package's own settings", project + "ln -s o build/.envrc", "echo x > build/o", "M:build/o:output:0"},
+		{"a link to the project", project + "mkdir .devcontainer; ln -s .. .devcontainer/project", "touch n", "C:n:source:0"},
+		{"an agent's worktree", project + "mkdir -p .claude/worktrees/w; ln -s ../../../build .claude/worktrees/w/build", "touch build/n", "C:build/n:output:0"},
+		{"led out by a new link", project + "ln -s /etc out; ln -s ../hop/out/shadow build/report", "ln -s . hop", "C:hop:source:0=build/report:0>/etc/shadow"},
+		{"led out by a link's removal", project + "ln -s /etc out; ln -s src/deep hop; ln -s hop/../out far", "rm hop", "D:hop:source:0=far:0>/etc"},
+		{"led elsewhere inside", project + "ln -s hop/a near", "ln -s src hop", "C:hop:source:0"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			testbed.Modes(t, c.setup, func(t *testing.T, b *testbed.Bed) { expect(t, b.Observe(New(""), c.script), c.want) })
+		})
+	}
+}
+
+func TestHookInAnOutsideGitFolder(t *testing.T) {
+	testbed.Modes(t, project+"echo gitdir: ../git > .git", func(t *testing.T, b *testbed.Bed) {
+		b.AddGitFolder("mkdir hooks; ln -s " + b.Tree + "/build/o hooks/pre-push")
+		expect(t, b.Observe(New(""), "echo x > build/o"), "M:build/o:output:0=.git/hooks/pre-push:0")
 	})
 }
 
