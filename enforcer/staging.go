@@ -80,7 +80,7 @@ func (r *run) treeEntries() (entries []sandbox.Entry, err error) {
 		entry := sandbox.Entry{Kind: sandbox.Writable, Path: t.path, View: t.view}
 		if !r.InPlace {
 			entry.Kind, entry.Layers = sandbox.Overlay, []string{t.path}
-			if entry.Upper, entry.Work, err = r.folder.Stage(t.layer, t.path); err != nil {
+			if entry.Upper, entry.Work, err = r.folder.Stage(t.layer); err != nil {
 				return nil, err
 			}
 			if r.staging.inMemory {

@@ -9,8 +9,7 @@ import (
 	"os"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/bailiff/bailiff/enforcer/state"
 	"github.com/bailiff/bailiff/receipt"
 )
 
@@ -57,7 +56,7 @@ func (t Trail) atEnd(use func(f *os.File, last []byte, end int64) error) error {
 		return err
 	}
 	defer f.Close()
-	if err := unix.Flock(int(f.Fd()), unix.LOCK_EX); err != nil {
+	if err := state.LockFile(f, state.Exclusive); err != nil {
 		return err
 	}
 	info, err := f.Stat()

@@ -2,10 +2,10 @@ package landing
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -96,16 +96,12 @@ func (c *cursor) reach(path receipt.Path, create bool) (place, error) {
 // look returns what is at path. Beneath a missing folder, a file or a symlink there is nothing.
 func (c *cursor) look(path receipt.Path) (node, error) {
 	at, err := c.reach(path, false)
-	if isGone(err) {
+	if source.IsGone(err) {
 		return node{}, nil
 	} else if err != nil {
 		return node{}, err
 	}
 	return at.look()
-}
-
-func isGone(err error) bool {
-	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
 }
 
 // children lists the paths in a folder.
@@ -127,28 +123,44 @@ func (c *cursor) children(folder receipt.Path) ([]receipt.Path, error) {
 	return paths, err
 }
 
-// beneath calls visit for everything in folder, each folder before its content.
+// beneath calls visit for everything in folder, one call at a time, until one fails.
 func (c *cursor) beneath(folder receipt.Path, visit func(receipt.Path, node) error) error {
-	if len(c.open) > source.MaxDepth+1 {
-		return fmt.Errorf("%.80s… nests over %d folders deep", folder, source.MaxDepth)
-	}
-	paths, err := c.children(folder)
+	top, err := c.enter(folder, false)
 	if err != nil {
 		return err
 	}
-	for _, path := range paths {
-		found, err := c.look(path)
-		if err == nil && found.exists() {
-			err = visit(path, found)
+	var mutex sync.Mutex
+	var first error
+	goesOn := func(step func() error) bool {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if first == nil {
+			first = step()
 		}
-		if err == nil && found.isFolder() {
-			err = c.beneath(path, visit)
-		}
-		if err != nil {
-			return err
-		}
+		return first == nil
 	}
-	return nil
+	fail := func(path receipt.Path, err error) {
+		goesOn(func() error { return place{path: path}.fail("list", err) })
+	}
+	var list func(v *source.Visit)
+	list = func(v *source.Visit) {
+		entries, err := v.Entries()
+		fail(v.Path, err)
+		v.Each(entries, func(entry *source.Node) {
+			at := place{int(v.Folder.(source.Descriptor)), entry.Name, v.Path.Join(entry.Name)}
+			found, err := at.look()
+			if goesOn(func() error {
+				if err != nil || !found.exists() {
+					return err
+				}
+				return visit(at.path, found)
+			}) && found.isFolder() {
+				v.Enter(entry.Name, list)
+			}
+		})
+	}
+	source.Walk(source.Descriptor(top), folder, list, fail)
+	return first
 }
 
 func (p place) fail(op string, err error) error {

@@ -46,7 +46,7 @@ func begun(t *testing.T) (*journal, *site) {
 	run, err := state.Folder(t.TempDir()).Begin(action.ID())
 	check(t, err)
 	check(t, run.RecordIntent(receipt.NewKey(), action))
-	upper, _, err := run.Stage(state.RootLayer, root)
+	upper, _, err := run.Stage(state.RootLayer)
 	check(t, err)
 	shell(t, upper, "echo new > edited; echo new > made; mkdir turns; echo new > turns/c; echo unlisted > turns/d")
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bailiff/bailiff/receipt"
+	"github.com/bailiff/bailiff/receipt/source"
 )
 
 // planner turns the changes to one tree into as few steps as it can: a new or
@@ -44,7 +45,7 @@ func (p *planner) planAll(changes []change) error {
 func (p *planner) planFirst(changes []change) ([]change, error) {
 	c := &changes[0]
 	at, err := p.tree.reach(c.Path, false)
-	if isGone(err) {
+	if source.IsGone(err) {
 		return p.planLostFolder(p.tree.path, changes)
 	} else if err != nil {
 		return nil, err

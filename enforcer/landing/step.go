@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bailiff/bailiff/receipt"
+	"github.com/bailiff/bailiff/receipt/source"
 )
 
 // swap takes Old out of the tree and puts New in its place; either may be nothing.
@@ -113,7 +114,7 @@ func (s *site) forward(step *swap) error {
 	if !step.New.exists() {
 		return nil
 	}
-	if err = move(s.incoming, s.tree, step.Path, false); isGone(err) || errors.Is(err, unix.EEXIST) {
+	if err = move(s.incoming, s.tree, step.Path, false); source.IsGone(err) || errors.Is(err, unix.EEXIST) {
 		return changedError{step.Path}
 	}
 	return err

@@ -111,14 +111,15 @@ func Lock(path string, mode LockMode) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := flock(file, mode); err != nil {
+	if err := LockFile(file, mode); err != nil {
 		file.Close()
 		return nil, err
 	}
 	return func() { release(file) }, nil
 }
 
-func flock(file *os.File, mode LockMode) error {
+// LockFile locks an open file or folder until it is closed.
+func LockFile(file *os.File, mode LockMode) error {
 	for {
 		err := unix.Flock(int(file.Fd()), int(mode))
 		if err == nil {

@@ -59,7 +59,7 @@ func (f Folder) claim(area string, id receipt.RunID, mode LockMode) (*Run, error
 	if err != nil {
 		return nil, err
 	}
-	if err = flock(lock, mode); err == nil {
+	if err = LockFile(lock, mode); err == nil {
 		// The previous holder may have moved or removed it.
 		_, err = os.Lstat(path)
 	}
@@ -83,21 +83,10 @@ func (l Layer) Replaced() string { return string(l) + "-replaced" }
 
 func (l Layer) work() string { return string(l) + "-work" }
 
-// Stage makes the two folders of an overlay on lower.
-func (r *Run) Stage(layer Layer, lower string) (upper, work string, err error) {
+// Stage makes the two folders of an overlay.
+func (r *Run) Stage(layer Layer) (upper, work string, err error) {
 	upper, work = r.Path(layer.Upper()), r.Path(layer.work())
-	info, err := os.Stat(lower)
-	if err == nil {
-		err = errors.Join(os.Mkdir(upper, private), os.Mkdir(work, private))
-	}
-	if err == nil {
-		// The overlay's root shows the upper folder's owner, mode and times.
-		// Only root can give a folder away; anyone else sees it as their own.
-		owner := info.Sys().(*syscall.Stat_t)
-		_ = os.Chown(upper, int(owner.Uid), int(owner.Gid))
-		err = errors.Join(os.Chmod(upper, info.Mode()), os.Chtimes(upper, info.ModTime(), info.ModTime()))
-	}
-	if err != nil {
+	if err := errors.Join(os.Mkdir(upper, private), os.Mkdir(work, private)); err != nil {
 		return "", "", fmt.Errorf("make the staging folder: %w", err)
 	}
 	return upper, work, nil

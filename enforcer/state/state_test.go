@@ -67,7 +67,7 @@ func TestOnlyUnlockedFoldersAreOrphans(t *testing.T) {
 	f := Folder(t.TempDir())
 	live, dead := start(t, f, "/a", 1), start(t, f, "/a", 2)
 	defer live.Abandon()
-	upper, _, err := dead.Stage(RootLayer, t.TempDir())
+	upper, _, err := dead.Stage(RootLayer)
 	check(t, err)
 	check(t, os.WriteFile(filepath.Join(upper, "work"), nil, 0o600))
 	check(t, os.Mkdir(dead.Path("caches"), 0o700))

@@ -79,7 +79,7 @@ func (r *Relay) pour(source, to int) {
 		}
 		if inBackground(source) {
 			// A read would stop the whole run, and the keys are meant for another job.
-			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(r.stop), Events: unix.POLLIN}}, 200)
+			_, _ = unix.Poll([]unix.PollFd{r.stop.PollFd()}, 200)
 			continue
 		}
 		n, err := unix.Read(source, buffer)

@@ -44,18 +44,20 @@ type Relay struct {
 	Terminal *sandbox.Terminal
 
 	caller Caller
-	// Our ends of the pipes, or -1. stop is an eventfd, readable once the command has ended.
-	in, out, err, stop int
-	running            sync.WaitGroup
-	flushed            chan struct{}
-	terminal           *terminal
+	// Our ends of the pipes, or -1.
+	in, out, err int
+	// stop is raised once the command has ended.
+	stop     protocol.Halt
+	running  sync.WaitGroup
+	flushed  chan struct{}
+	terminal *terminal
 }
 
 // Open chooses the command's streams: a pty if the caller's output is a terminal, else pipes.
 func Open(caller Caller) (r *Relay, err error) {
 	r = &Relay{Files: protocol.Files{}, caller: caller, in: -1, out: -1, err: -1}
-	if r.stop, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
-		return nil, fmt.Errorf("eventfd: %w", err)
+	if r.stop, err = protocol.NewHalt(); err != nil {
+		return nil, err
 	}
 	if r.terminal = findTerminal(caller); r.terminal != nil {
 		r.Terminal = &r.terminal.Terminal
@@ -132,12 +134,13 @@ func (r *Relay) Start(master *os.File, stdout, stderr *Record) {
 func (r *Relay) Flush() <-chan struct{} {
 	if r.flushed == nil {
 		r.flushed = make(chan struct{})
-		_, _ = unix.Write(r.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // an eventfd takes its first write
+		r.stop.Raise()
 		go func() {
 			r.running.Wait()
-			for _, fd := range []int{r.in, r.out, r.err, r.stop} {
+			for _, fd := range []int{r.in, r.out, r.err} {
 				unix.Close(fd)
 			}
+			r.stop.Close()
 			close(r.flushed)
 		}()
 	}
@@ -156,7 +159,7 @@ func (r *Relay) Close() {
 // await waits for events on fd or for the command's end, and reports which have come.
 func (r *Relay) await(fd int, events int16) (ready int16, ended bool) {
 	for {
-		watched := [...]unix.PollFd{{Fd: int32(fd), Events: events}, {Fd: int32(r.stop), Events: unix.POLLIN}}
+		watched := [...]unix.PollFd{{Fd: int32(fd), Events: events}, r.stop.PollFd()}
 		if _, err := unix.Poll(watched[:], -1); !errors.Is(err, unix.EINTR) {
 			return watched[0].Revents, err != nil || watched[1].Revents != 0
 		}

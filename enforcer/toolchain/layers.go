@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"golang.org/x/sys/unix"
+	"github.com/bailiff/bailiff/enforcer/state"
 )
 
 // maxLayers bounds a stack. Only runs that overlap without pause can reach it.
@@ -33,15 +33,12 @@ type layer struct {
 	caches []string
 }
 
-func lock(folder string, how int) (*os.File, error) {
+func lock(folder string, mode state.LockMode) (*os.File, error) {
 	file, err := os.Open(folder)
 	if err != nil {
 		return nil, err
 	}
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Flock(int(file.Fd()), how)
-	}
-	if err != nil {
+	if err := state.LockFile(file, mode); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil
@@ -64,7 +61,7 @@ func (s *layerStack) path(number int) string { return filepath.Join(s.folder, st
 
 func (s *layerStack) open(folder string) error {
 	s.folder = folder
-	stack, err := lock(folder, unix.LOCK_SH)
+	stack, err := lock(folder, state.Shared)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -72,7 +69,7 @@ func (s *layerStack) open(folder string) error {
 	}
 	defer stack.Close()
 	for _, number := range s.numbers() {
-		file, err := lock(s.path(number), unix.LOCK_SH)
+		file, err := lock(s.path(number), state.Shared)
 		if err != nil {
 			return err
 		}
@@ -134,7 +131,7 @@ func (s *layerStack) push(uppers []string) error {
 	if err := os.MkdirAll(s.folder, 0o700); err != nil {
 		return err
 	}
-	stack, err := lock(s.folder, unix.LOCK_EX)
+	stack, err := lock(s.folder, state.Exclusive)
 	if err != nil {
 		return err
 	}
@@ -165,8 +162,8 @@ func (s *layerStack) push(uppers []string) error {
 
 // isIdle reports whether no run uses a layer. The caller's lock on the stack keeps that true.
 func isIdle(layer string) (bool, error) {
-	file, err := lock(layer, unix.LOCK_EX|unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) {
+	file, err := lock(layer, state.IfFree)
+	if errors.Is(err, state.ErrBusy) {
 		return false, nil
 	} else if err != nil {
 		return false, err

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/bailiff/bailiff/enforcer/state"
 )
 
@@ -43,7 +41,7 @@ func Prune(folder state.Folder, idle time.Duration, dryRun bool) (roots []string
 
 // clear goes from the top, and by renames, so that what remains is always an earlier state.
 func (s *layerStack) clear() error {
-	stack, err := lock(s.folder, unix.LOCK_EX)
+	stack, err := lock(s.folder, state.Exclusive)
 	if err != nil {
 		return err
 	}

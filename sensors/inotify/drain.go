@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/bailiff/bailiff/sensors/protocol"
 )
 
 const (
@@ -28,15 +30,15 @@ type batch struct {
 // drain passes each batch of events to use, on another goroutine than the one
 // that reads them. stop returns once use has had all that came before its call.
 func drain(w *watcher, use func(batch)) (stop func() error, err error) {
-	signal, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	halt, err := protocol.NewHalt()
 	if err != nil {
-		return nil, fmt.Errorf("eventfd: %w", err)
+		return nil, err
 	}
 	batches, used := make(chan batch, backlog), make(chan struct{})
 	var readErr error
 	go func() {
 		defer close(batches)
-		readErr = readUntil(signal, w.instances, batches)
+		readErr = readUntil(halt, w.instances, batches)
 	}()
 	go func() {
 		defer close(used)
@@ -45,16 +47,14 @@ func drain(w *watcher, use func(batch)) (stop func() error, err error) {
 		}
 	}()
 	return func() error {
-		defer unix.Close(signal)
-		if _, err := unix.Write(signal, []byte{1, 0, 0, 0, 0, 0, 0, 1}); err != nil {
-			return err
-		}
+		defer halt.Close()
+		halt.Raise()
 		<-used
 		return readErr
 	}, nil
 }
 
-func readUntil(signal int, instances []int, batches chan<- batch) error {
+func readUntil(halt protocol.Halt, instances []int, batches chan<- batch) error {
 	// The thread's short time slice lets it run as soon as it wakes, however busy the command keeps the cores.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -62,7 +62,7 @@ func readUntil(signal int, instances []int, batches chan<- batch) error {
 		attributes.Runtime = uint64(100 * time.Microsecond)
 		_ = unix.SchedSetAttr(0, attributes, 0) // only a help
 	}
-	waits := []unix.PollFd{{Fd: int32(signal), Events: unix.POLLIN}}
+	waits := []unix.PollFd{halt.PollFd()}
 	for _, instance := range instances {
 		waits = append(waits, unix.PollFd{Fd: int32(instance), Events: unix.POLLIN})
 	}

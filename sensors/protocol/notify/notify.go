@@ -15,6 +15,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/bailiff/bailiff/sensors/protocol"
 )
 
 // Notification is one suspended system call: the kernel's struct seccomp_notif.
@@ -40,10 +42,9 @@ type response struct {
 // Listener is one process's handle on a seccomp listener. One goroutine may
 // receive; any may answer. An answer to a caller that has gone is dropped.
 type Listener struct {
-	file *os.File
-	fd   int
-	// stop is an eventfd that ends every wait.
-	stop     int
+	file     *os.File
+	fd       int
+	stop     protocol.Halt
 	received int
 }
 
@@ -55,9 +56,9 @@ func NewListener(file *os.File) (*Listener, error) {
 	if file == nil {
 		return nil, errors.New("no seccomp listener was handed over")
 	}
-	stop, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	stop, err := protocol.NewHalt()
 	if err != nil {
-		return nil, fmt.Errorf("eventfd: %w", err)
+		return nil, err
 	}
 	l := &Listener{file: file, fd: int(file.Fd()), stop: stop}
 	// Linux 6.6 can switch straight between caller and listener on one CPU. Older kernels are only slower.
@@ -91,7 +92,7 @@ func (l *Listener) Receive() (Notification, error) {
 // await returns the poll events of fd, or io.EOF after Stop.
 func (l *Listener) await(fd int) (int16, error) {
 	for {
-		watched := [...]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(l.stop), Events: unix.POLLIN}}
+		watched := [...]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, l.stop.PollFd()}
 		var err error
 		if l.received < busy || !pollBriefly(&watched) {
 			_, err = unix.Poll(watched[:], -1)
@@ -138,11 +139,11 @@ func (l *Listener) Valid(id uint64) bool {
 
 // Stop makes Receive, and Next of a Relay, return io.EOF from now on.
 func (l *Listener) Stop() {
-	_, _ = unix.Write(l.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // fails only on a counter that is already huge
+	l.stop.Raise()
 }
 
 // Close releases the listener. Nothing may be receiving or answering.
 func (l *Listener) Close() {
-	unix.Close(l.stop)
+	l.stop.Close()
 	l.file.Close()
 }
