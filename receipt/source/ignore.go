@@ -110,7 +110,7 @@ func translate(pattern string) (glob string, valid bool) {
 		}
 		rest = rest[taken:]
 	}
-	return out.String(), pattern != ""
+	return out.String(), pattern != "" && !strings.HasSuffix(pattern, "/")
 }
 
 // translateClass writes the [...] that rest starts with, and returns its length, or 0 if it is not valid.

@@ -211,6 +211,7 @@ func FuzzIndex(f *testing.F) {
 func FuzzIgnore(f *testing.F) {
 	f.Add("/a/**/[[:alpha:]-]*.o\n!\\{x}/", "a/b/c.o")
 	f.Add("a/**/b", "a/b")
+	f.Add("a/**//", "a")
 	f.Fuzz(func(t *testing.T, rules, path string) {
 		for _, rule := range parseIgnore(nil, receipt.RootPath, []byte(rules)).rules {
 			if rule.glob.Matches(widen(path)) && receipt.Path(path).Valid() && (!strings.HasPrefix(path, rule.prefix) || !strings.HasSuffix(path, rule.suffix)) {
