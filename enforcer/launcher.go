@@ -5,7 +5,6 @@ import (
 	"net"
 	"os"
 	"strings"
-	"syscall"
 
 	"github.com/bailiff/bailiff/enforcer/operator"
 	"github.com/bailiff/bailiff/enforcer/state"
@@ -28,8 +27,7 @@ type Launcher interface {
 
 // Spawn starts the program at path as a sensor, with env as its whole environment.
 func Spawn(path string, argv, env []string) (Sensor, error) {
-	// A group of its own keeps a terminal's Ctrl-C from reaching the sensor.
-	conn, process, err := protocol.Spawn(path, argv, env, &syscall.SysProcAttr{Setpgid: true})
+	conn, process, err := protocol.SpawnSensor(path, argv, env)
 	if err != nil {
 		return Sensor{}, fmt.Errorf("start a sensor: %w", err)
 	}

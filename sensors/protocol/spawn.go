@@ -3,7 +3,11 @@ package protocol
 import (
 	"net"
 	"os"
+	"runtime"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Spawn starts a program that dies with its parent, with one end of a new
@@ -28,6 +32,21 @@ func Spawn(path string, argv, env []string, attributes *syscall.SysProcAttr) (*n
 		return nil, nil, err
 	}
 	return ours, process, nil
+}
+
+// timerSlack is how late a sensor's timers may fire. Go's monitor thread otherwise
+// wakes every 20 µs beside a goroutine that makes system calls, which slows it by 4%.
+const timerSlack = 500 * time.Microsecond
+
+// SpawnSensor is Spawn for a sensor. A group of its own keeps a terminal's Ctrl-C from reaching it.
+func SpawnSensor(path string, argv, env []string) (*net.UnixConn, *os.Process, error) {
+	// The child takes its slack from this thread, and zero gives the thread its own back.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	setSlack := func(slack time.Duration) { _ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(slack), 0, 0, 0) } // only a help
+	setSlack(timerSlack)
+	defer setSlack(0)
+	return Spawn(path, argv, env, &syscall.SysProcAttr{Setpgid: true})
 }
 
 // Inherited returns the connection that Spawn gave this process.

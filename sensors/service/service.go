@@ -14,7 +14,6 @@ import (
 	"net"
 	"os"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/bailiff/bailiff/sensors/protocol"
@@ -156,7 +155,7 @@ func (s *Service) replenish() {
 }
 
 func (s *Service) spawn() (worker, error) {
-	control, process, err := protocol.Spawn("/proc/self/exe", []string{WorkerName, string(s.Folder)}, nil, &syscall.SysProcAttr{Setpgid: true})
+	control, process, err := protocol.SpawnSensor("/proc/self/exe", []string{WorkerName, string(s.Folder)}, nil)
 	return worker{control, process}, err
 }
 
