@@ -19,7 +19,12 @@ type Kit struct {
 	OwnCaches []string
 	// Settings are copied without their credentials.
 	Settings []SettingsFile
+	// Pins are written for a project that uses the kit.
+	Pins []Pin
 }
+
+// Pin is a settings file of one line, Key and then Folder, that keeps a tool to a cache which it would pass over.
+type Pin struct{ File, Key, Folder string }
 
 // Default is the value of a variable that the caller has not set.
 type Default struct{ Name, Value string }
@@ -118,6 +123,24 @@ var Kits = []Kit{
 		Settings: []SettingsFile{{"$HOME/.npmrc", KeyValue}, {"/etc/npmrc", KeyValue}, {"/usr/etc/npmrc", KeyValue}, {"/usr/local/etc/npmrc", KeyValue}},
 	},
 	{
+		Name:      "pnpm",
+		Programs:  []string{"pnpm"},
+		Markers:   []string{"pnpm-lock.yaml", "pnpm-workspace.yaml"},
+		Variables: []string{"PNPM_HOME"},
+		Defaults:  []Default{{"PNPM_HOME", "$XDG_DATA_HOME/pnpm"}},
+		Caches:    []string{pnpmStore, "$XDG_CACHE_HOME/pnpm"},
+		// It would start a store in the project, which is a mount of its own. Version 11 moved the setting.
+		Pins: []Pin{{"$XDG_CONFIG_HOME/pnpm/rc", "store-dir=", pnpmStore}, {"$XDG_CONFIG_HOME/pnpm/config.yaml", "storeDir: ", pnpmStore}},
+	},
+	{
+		Name:      "yarn",
+		Programs:  []string{"yarn"},
+		Markers:   []string{"yarn.lock"},
+		Variables: []string{"YARN_CACHE_FOLDER"},
+		// The last is root's, under Yarn 1.
+		Caches: []string{"$YARN_CACHE_FOLDER", "$XDG_CACHE_HOME/yarn", "$HOME/.yarn/berry", "/usr/local/share/.cache/yarn"},
+	},
+	{
 		Name:     "python",
 		Programs: []string{"python3"},
 		Markers:  []string{"pyproject.toml", "requirements.txt"},
@@ -158,6 +181,8 @@ var Kits = []Kit{
 		Caches:    []string{"$GRADLE_USER_HOME/caches", "$GRADLE_USER_HOME/wrapper"},
 	},
 }
+
+const pnpmStore = "$PNPM_HOME/store"
 
 // goSettings is where `go env -w` keeps variables.
 const goSettings = "$XDG_CONFIG_HOME/go/env"

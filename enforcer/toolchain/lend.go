@@ -128,7 +128,10 @@ func (p *planner) lendCaches() {
 	for _, kit := range Kits {
 		used := p.uses(kit)
 		for _, pattern := range kit.Caches {
-			p.lendCache(p.variables.expand(pattern), used, true)
+			// One at a fixed path is not the caller's own, and costs other projects a mount.
+			if used || !path.IsAbs(pattern) {
+				p.lendCache(p.variables.expand(pattern), used, true)
+			}
 		}
 		for _, pattern := range kit.OwnCaches {
 			name := p.variables.expand(pattern)

@@ -50,6 +50,11 @@ func (p *planner) put(name, content string) {
 func (p *planner) copySettings() {
 	for _, kit := range Kits {
 		p.settings = append(p.settings, kit.Settings...)
+		for _, pin := range kit.Pins {
+			if p.uses(kit) {
+				p.put(p.variables.expand(pin.File), pin.Key+p.variables.expand(pin.Folder)+"\n")
+			}
+		}
 	}
 	for _, file := range p.settings {
 		for _, name := range p.host.matching(p.variables.expand(file.Path)) {

@@ -81,6 +81,22 @@ func TestInstallationsAreFoundThroughPath(t *testing.T) {
 	}
 }
 
+func TestPnpmIsKeptToTheHostsStore(t *testing.T) {
+	m := newMachine(t, "data/pnpm/store/v10/x", "")
+	store := m.home + "/data/pnpm/store"
+	pinned := func(file File) bool {
+		return file.Path == m.home+"/.config/pnpm/rc" && file.Content == "store-dir="+store+"\n"
+	}
+	if slices.ContainsFunc(m.prepare("XDG_DATA_HOME=~/data").Files, pinned) {
+		t.Error("a project without pnpm got its settings")
+	}
+	write(t, m.Root, "pnpm-lock.yaml", "")
+	plan := m.prepare("XDG_DATA_HOME=~/data")
+	if !slices.ContainsFunc(plan.Files, pinned) || !slices.ContainsFunc(plan.Caches, func(c Cache) bool { return slices.Contains(c.Lower, store) }) {
+		t.Errorf("files %+v\ncaches %+v", plan.Files, plan.Caches)
+	}
+}
+
 func TestNothingPrivateIsLent(t *testing.T) {
 	m := newMachine(t,
 		".ssh/id", "", "notes/diary", "", ".local/state/bailiff/keys/k", "", "loop", "-> loop",
