@@ -2,6 +2,7 @@ package verifier_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/bailiff/bailiff/receipt"
@@ -196,4 +197,14 @@ func TestLateFolderBlocksOnlyIfSomethingCouldHideThere(t *testing.T) {
 	}
 	run.Action.Declaration = receipt.Declaration{Write: receipt.Globs{"out/app"}}
 	wantVerdict(t, grade(run.Seal()).Verdict, verifier.Incomplete, verifier.CodeLateFolder)
+}
+
+func TestAliasesCountAgainstTheBudget(t *testing.T) {
+	run := receipttest.New("make").Create("out", receipt.ClassOutput, "x")
+	deep := receipt.Path(strings.Repeat("a/", 100_000) + "a")
+	run.Tree.Changes[0].Aliases = []receipt.Alias{{Path: deep}}
+	report := verifier.Verify(run.Seal(), verifier.Options{Anchors: receipttest.Anchors()})
+	if gaps := report.Verdict.Gaps(); report.Verdict.State() != verifier.Incomplete || gaps[0].Code != verifier.CodeBudgetSpent {
+		t.Errorf("%s with the gaps %.200v", report.Verdict.State(), gaps)
+	}
 }
