@@ -1,6 +1,7 @@
 package verifier
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -43,11 +44,11 @@ func (g *grader) checkArrival(program receipt.Program, standing Standing) {
 	}
 }
 
-// isFixed reports whether file lies where the command could not have put it.
-func isFixed(action *receipt.Action, file string) bool {
+// IsFixed reports whether file lies where the command could not have put it.
+func IsFixed(action *receipt.Action, file string) bool {
 	holds := func(folder string) bool { return receipt.Within(file, folder) }
 	writable := func(mount receipt.Mount) bool { return mount.Access != receipt.MountReadOnly && holds(mount.Path) }
-	return action.Sandbox.IsReadOnly(file) && !holds(action.Root) &&
+	return action.Sandbox.IsReadOnly(file) && !holds(action.Root) && !holds(cmp.Or(action.GitFolder, action.Root)) &&
 		!slices.ContainsFunc(action.Sandbox.Caches, holds) && !slices.ContainsFunc(action.Grants.Mounts, writable)
 }
 
@@ -60,7 +61,7 @@ func NamesProgram(action *receipt.Action, pattern receipt.Glob, program receipt.
 		return inRoot && receipt.Glob(beneathRoot).Covers(receipt.Path(relative))
 	}
 	for i, file := range []string{program.Path, program.Invoked} {
-		fixed := isFixed(action, file)
+		fixed := IsFixed(action, file)
 		if absolute, ok := strings.CutPrefix(string(pattern), "/"); ok {
 			if (i == 0 || fixed) && receipt.Glob(absolute).Covers(receipt.Path(strings.TrimPrefix(file, "/"))) {
 				return true

@@ -137,6 +137,8 @@ func TestDefaultDeclarationAndTheFlagThatWidensIt(t *testing.T) {
 		run.Tree.Changes[0].After.Type, run.Tree.Changes[0].LeadsTo = receipt.Symlink, target
 		return run
 	}
+	underUsr := link("/usr/src/app/obj/../x")
+	underUsr.Action.Root = "/usr/src/app"
 	run := func() *receipttest.Run { return receipttest.New("make") }
 	for name, c := range map[string]struct {
 		run *receipttest.Run
@@ -161,6 +163,7 @@ func TestDefaultDeclarationAndTheFlagThatWidensIt(t *testing.T) {
 		"ignored .env":            {run().Create(".env", receipt.ClassOutput, "x"), ".env", false},
 		"policy":                  {run().Create("bailiff.toml", receipt.ClassSource, "x"), "bailiff.toml", false},
 		"symlink out of the root": {link("/home/user/.ssh"), "link", false},
+		"loose symlink in /usr":   {underUsr, "link", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			allowing := func(writes ...string) *verifier.Report {

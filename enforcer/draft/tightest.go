@@ -88,7 +88,7 @@ func writesOf(report *verifier.Report) ([]receipt.Set, receipt.Globs) {
 		case !writes || len(effect.SeenBy) == 0 || path == receipt.RootPath || report.Action.Declaration.Scratch.Covers(path):
 		case change.Class == receipt.ClassRefresh || (inGit && effect.Temporary && strings.HasSuffix(effect.Target, "/index.lock")):
 		case len(receipt.ProtectionOf(path, change.SourceDepth, change.IsFolder())) > 0, len(change.Aliases) > 0,
-			change.LeadsTo != "" && !report.Action.Sandbox.IsReadOnly(change.LeadsTo):
+			change.LeadsTo != "" && !verifier.IsFixed(report.Action, change.LeadsTo):
 			named = append(named, pattern(path))
 		case inGit: // the names of git's objects differ from run to run
 			sets[receipt.SetGit] = true

@@ -54,16 +54,26 @@ func (a *aliasing) run() {
 }
 
 func (a *aliasing) add(change *receipt.Change, alias receipt.Alias) {
-	if last := len(change.Aliases) - 1; (last < 0 || change.Aliases[last] != alias) && a.gaps.Admit(alias.Path) {
+	if last := len(change.Aliases) - 1; (last < 0 || change.Aliases[last] != alias) && a.gaps.Admit(alias.Path+receipt.Path(alias.LeadsTo)) {
 		change.Aliases = append(change.Aliases, alias)
 	}
 }
 
+// trace follows an old symlink, and also returns the changes on its way.
+func (a *aliasing) trace(link place) (w way, met []*receipt.Change) {
+	w = a.follow(link, a.targetOf(link), func(step place) {
+		if change := a.changeAt(step); change != nil {
+			met = append(met, change)
+		}
+	})
+	return w, met
+}
+
 // noteExit marks the changed symlinks by way of which link leaves its layer.
 func (a *aliasing) noteExit(link place) {
-	w := a.follow(link, a.targetOf(link))
-	for _, step := range w.through {
-		if change := a.changeAt(step); w.exit != "" && involvesSymlink(change) && change.LeadsTo != w.exit {
+	w, met := a.trace(link)
+	for _, change := range met {
+		if w.exit != "" && involvesSymlink(change) && change.LeadsTo != w.exit {
 			a.add(change, receipt.Alias{Path: link.reported(), LeadsTo: w.exit})
 		}
 	}
@@ -75,11 +85,9 @@ func (a *aliasing) noteProtected(link place, alias receipt.Alias, followed map[p
 		return
 	}
 	followed[link] = true
-	w := a.follow(link, a.targetOf(link))
-	for _, step := range w.through {
-		if change := a.changeAt(step); change != nil {
-			a.add(change, alias)
-		}
+	w, met := a.trace(link)
+	for _, change := range met {
+		a.add(change, alias)
 	}
 	// A link back to a folder above itself only points to the project.
 	if w.end.layer == nil || link.reported().Within(w.end.reported()) {

@@ -3,6 +3,7 @@ package tree
 import (
 	"fmt"
 	"os"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -100,6 +101,16 @@ func TestSymlinkThroughAFolderThatCouldBeReplaced(t *testing.T) {
 	testbed.Modes(t, project, func(t *testing.T, b *testbed.Bed) {
 		statement := b.Observe(New(""), "ln -s obj/../src/a loose; ln -s src/deep/../a firm; ln -s $(dirname $PWD)/root/build/../src/a build/own; ln -s src/deep hop; ln -s hop/../a via")
 		expect(t, statement, "C:build/own:output:0 C:firm:source:0 C:hop:source:0 C:loose:source:0>"+b.Tree+"/obj/../src/a C:via:source:0>"+b.Tree+"/hop/../a")
+	})
+}
+
+func TestSymlinkByWayOfTheHost(t *testing.T) {
+	testbed.Modes(t, project+"mkdir -p ../lent/lib; ln -s ../../private ../lent/lib/keys; ln -s lib ../lent/lib64", func(t *testing.T, b *testbed.Bed) {
+		beside := path.Dir(b.Tree)
+		b.Request.Action.Sandbox.ReadOnly = []string{beside + "/lent"}
+		statement := b.Observe(New(""), "ln -s ../lent/lib64/keys/k key; ln -s ../lent/lib/../lib64/x lib; ln -s /proc/self/cwd/../root/src/a proc; "+
+			"ln -s "+strings.Repeat("./", maxNames)+"src/a long")
+		expect(t, statement, "C:key:source:0>"+beside+"/private/k C:lib:source:0>"+beside+"/lent/lib/x C:long:source:0>"+b.Tree+"/… C:proc:source:0>/proc/self/cwd/../root/src/a")
 	})
 }
 
