@@ -10,41 +10,41 @@ VERIFIER_PLATFORMS ?= darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
 RELEASE_BUILD = build -trimpath -buildvcs=false \
 	-ldflags '-s -w -buildid= -X github.com/bailiff/bailiff/cmd/internal/cli.version=$(VERSION)'
-WORK = $(DIST)/.work
-SHARE = $(WORK)/share
+DIST_WORK = $(DIST)/.work
+SHARE = $(DIST_WORK)/share
 PACKAGE = PREFIX=$(PREFIX) VERSION=$(VERSION) SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) sh harness/release/package.sh
 
 .PHONY: install uninstall dist verifier-page release-files
 
 # The programs for this machine, and the completions and manual that come from running them.
 release-files:
-	rm -rf $(WORK)
+	rm -rf $(DIST_WORK)
 	mkdir -p $(addprefix $(SHARE)/,man/man1 bash-completion/completions zsh/site-functions fish/vendor_completions.d)
-	$(GO) $(RELEASE_BUILD) -o $(WORK)/host/ ./cmd/...
-	$(GO) run ./harness/release man $(WORK)/host/bailiff $(SHARE)/man/man1
+	$(GO) $(RELEASE_BUILD) -o $(DIST_WORK)/host/ ./cmd/...
+	$(GO) run ./harness/release man $(DIST_WORK)/host/bailiff $(SHARE)/man/man1
 	gzip -9n $(SHARE)/man/man1/*.1
-	$(WORK)/host/bailiff completion bash > $(SHARE)/bash-completion/completions/bailiff
-	$(WORK)/host/bailiff completion zsh > $(SHARE)/zsh/site-functions/_bailiff
-	$(WORK)/host/bailiff completion fish > $(SHARE)/fish/vendor_completions.d/bailiff.fish
+	$(DIST_WORK)/host/bailiff completion bash > $(SHARE)/bash-completion/completions/bailiff
+	$(DIST_WORK)/host/bailiff completion zsh > $(SHARE)/zsh/site-functions/_bailiff
+	$(DIST_WORK)/host/bailiff completion fish > $(SHARE)/fish/vendor_completions.d/bailiff.fish
 
 install: release-files
-	$(PACKAGE) install $(WORK)/host $(SHARE) "$(DESTDIR)$(PREFIX)"
+	$(PACKAGE) install $(DIST_WORK)/host $(SHARE) "$(DESTDIR)$(PREFIX)"
 
 uninstall:
 	$(PACKAGE) uninstall "$(DESTDIR)$(PREFIX)"
 
 verifier-page:
-	mkdir -p $(WORK)
-	GOOS=js GOARCH=wasm $(GO) $(RELEASE_BUILD) -o $(WORK)/verifier.wasm ./cmd/internal/wasm
-	$(GO) run ./harness/release page $(WORK)/verifier.wasm "$$($(GO) env GOROOT)/lib/wasm/wasm_exec.js" > $(DIST)/bailiff-verify.html
+	mkdir -p $(DIST_WORK)
+	GOOS=js GOARCH=wasm $(GO) $(RELEASE_BUILD) -o $(DIST_WORK)/verifier.wasm ./cmd/internal/wasm
+	$(GO) run ./harness/release page $(DIST_WORK)/verifier.wasm "$$($(GO) env GOROOT)/lib/wasm/wasm_exec.js" > $(DIST)/bailiff-verify.html
 
 dist: release-files
 	rm -f $(DIST)/bailiff* $(DIST)/SHA256SUMS
 	$(MAKE) verifier-page
 	set -e; for arch in $(DIST_ARCHES); do \
-		GOOS=linux GOARCH=$$arch $(GO) $(RELEASE_BUILD) -o $(WORK)/$$arch/ ./cmd/...; \
-		$(PACKAGE) archive $(WORK)/$$arch $(SHARE) $$arch $(DIST); \
-		$(PACKAGE) deb $(WORK)/$$arch $(SHARE) $$arch $(DIST); \
+		GOOS=linux GOARCH=$$arch $(GO) $(RELEASE_BUILD) -o $(DIST_WORK)/$$arch/ ./cmd/...; \
+		$(PACKAGE) archive $(DIST_WORK)/$$arch $(SHARE) $$arch $(DIST); \
+		$(PACKAGE) deb $(DIST_WORK)/$$arch $(SHARE) $$arch $(DIST); \
 	done
 	set -e; for platform in $(VERIFIER_PLATFORMS); do \
 		export GOOS=$${platform%-*} GOARCH=$${platform#*-}; \
