@@ -57,8 +57,8 @@ var verbs = map[string]func(o operation) error{
 	"symlink": func(o operation) error { return unix.Symlink(o.Path, o.Other) },
 	"rename":  rename,
 	"delete":  func(o operation) error { return os.Remove(o.Path) },
-	"clear":   func(o operation) error { return os.RemoveAll(o.Path) },
-	"remake":  func(o operation) error { return errors.Join(os.RemoveAll(o.Path), os.Mkdir(o.Path, 0o755)) },
+	"clear":   removeAll,
+	"remake":  func(o operation) error { return errors.Join(removeAll(o), os.Mkdir(o.Path, 0o755)) },
 }
 
 var verbWeights = strings.Fields(`write write write write append append open truncate mmap chmod chmod time
@@ -90,6 +90,14 @@ func rename(o operation) error {
 		return err
 	}
 	return nil
+}
+
+// removeAll looks first, because os.RemoveAll blocks on a FIFO in the place of the path's folder.
+func removeAll(o operation) error {
+	if _, err := os.Lstat(o.Path); errors.Is(err, unix.ENOTDIR) {
+		return err
+	}
+	return os.RemoveAll(o.Path)
 }
 
 func setTime(o operation) error {
