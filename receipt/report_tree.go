@@ -115,6 +115,9 @@ func (p Path) hasDepth(folders int) bool {
 
 func (c *Change) listedPath() (*int, *Path) { return &c.Shared, &c.Path }
 
+// ReachesFurther reports whether the change bears on another path, by way of a symlink.
+func (c *Change) ReachesFurther() bool { return c.LeadsTo != "" || len(c.Aliases) > 0 }
+
 // IsFolder reports whether the path was nothing but a folder.
 func (c *Change) IsFolder() bool {
 	return (c.Before.Type == Folder || c.After.Type == Folder) &&

@@ -87,8 +87,7 @@ func (p *permissions) mayWrite(w write) ruling {
 // reachOf says what a change does through symlinks that the declaration does not name, if anything.
 func (p *permissions) reachOf(w write) string {
 	leaves := func(exit string) bool { return exit != "" && !IsFixed(p.action, exit) }
-	if w.change == nil || !w.change.Status.IsChange() || (w.change.LeadsTo == "" && len(w.change.Aliases) == 0) ||
-		slices.Contains(p.Write, receipt.LiteralGlob(w.path)) {
+	if w.change == nil || !w.change.Status.IsChange() || !w.change.ReachesFurther() || slices.Contains(p.Write, receipt.LiteralGlob(w.path)) {
 		return ""
 	}
 	if leaves(w.change.LeadsTo) {

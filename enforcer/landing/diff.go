@@ -70,7 +70,7 @@ func Differences(folder state.Folder, report *verifier.Report, survey Survey, al
 
 func isBulk(c *receipt.Change) bool {
 	return (c.Class == receipt.ClassOutput || c.Class == receipt.ClassGit) &&
-		c.LeadsTo == "" && len(c.Aliases) == 0 && len(receipt.ProtectionOf(c.Path, c.SourceDepth, c.IsFolder())) == 0
+		!c.ReachesFurther() && len(receipt.ProtectionOf(c.Path, c.SourceDepth, c.IsFolder())) == 0
 }
 
 // version is one side of a difference.

@@ -50,8 +50,8 @@ func (p *planner) put(name, content string) {
 func (p *planner) copySettings() {
 	for _, kit := range Kits {
 		p.settings = append(p.settings, kit.Settings...)
-		for _, pin := range kit.Pins {
-			if p.uses(kit) {
+		if len(kit.Pins) > 0 && p.uses(kit) {
+			for _, pin := range kit.Pins {
 				p.put(p.variables.expand(pin.File), pin.Key+p.variables.expand(pin.Folder)+"\n")
 			}
 		}

@@ -82,7 +82,7 @@ func fixForAll(r *verifier.Report) string {
 			depth, isFolder = c.SourceDepth, c.IsFolder()
 		}
 		switch {
-		case !e.InRoot() || e.Kind == receipt.EffectRead || (c != nil && (c.LeadsTo != "" || len(c.Aliases) > 0)) ||
+		case !e.InRoot() || e.Kind == receipt.EffectRead || (c != nil && c.ReachesFurther()) ||
 			r.Action.Declaration.Hide.Covers(target) || len(receipt.ProtectionOf(target, depth, isFolder)) > 0:
 			return ""
 		case target.Within(receipt.GitName):
