@@ -154,8 +154,10 @@ func receives(role receipt.Role, handle protocol.Handle) bool {
 	switch handle {
 	case protocol.View, protocol.GitView, protocol.Sandbox:
 		return true
-	case protocol.Tree, protocol.GitTree, protocol.Upper, protocol.GitUpper:
+	case protocol.Tree, protocol.GitTree:
 		return role == receipt.RoleTreeDiff
+	case protocol.Upper, protocol.GitUpper:
+		return role == receipt.RoleTreeDiff || role == receipt.RoleInotify
 	case protocol.Listener, protocol.Forward:
 		return role == receipt.RoleExec
 	}

@@ -46,6 +46,17 @@ func (d *Declaration) Writes(set Set) bool {
 	return slices.Contains(d.WriteSets, set) || (set == SetTemporary && d.Writes(SetNew))
 }
 
+// HidesIn reports whether anything in folder could be hidden.
+func (d *Declaration) HidesIn(folder Path) bool {
+	return d.Hide.Covers(folder) || d.Hide.LeadsInto(folder)
+}
+
+// RestrictsReadsIn reports whether Read or Hide could keep anything in folder from the command.
+func (d *Declaration) RestrictsReadsIn(folder Path) bool {
+	// A pattern such as .* matches the root's name, and not all in it.
+	return (len(d.Read) > 0 && (folder == RootPath || !d.Read.Covers(folder))) || d.HidesIn(folder)
+}
+
 // AddWrite adds a set or a pattern, as typed after --write.
 func (d *Declaration) AddWrite(typed string) error {
 	if !strings.HasPrefix(typed, ":") {

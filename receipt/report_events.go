@@ -22,11 +22,13 @@ const (
 	SawFresh
 	SawAttrib
 	SawFolder
-	// SawLate marks a folder that was watched only some time after it appeared.
-	// What it held by then is reported as created.
+	// SawLate marks a folder that was watched only some time after it appeared. What it held by then
+	// is reported as created. It also marks one that came from outside, unwatched, and was written in.
 	SawLate
 	// SawMuted marks a folder beneath which SawData and SawWrite may be missing, as after a flood.
 	SawMuted
+	// SawUnwatched marks a folder that came from outside during a staged run, where reads are restricted.
+	SawUnwatched
 )
 
 // Any reports whether s holds one of bits.
@@ -35,7 +37,7 @@ func (s Seen) Any(bits Seen) bool { return s&bits != 0 }
 // String gives one word for each bit.
 func (s Seen) String() string {
 	var words []string
-	for bit, word := range strings.Fields("open data closewrite write create delete present fresh attrib folder late muted") {
+	for bit, word := range strings.Fields("open data closewrite write create delete present fresh attrib folder late muted unwatched") {
 		if s.Any(1 << bit) {
 			words = append(words, word)
 		}

@@ -74,7 +74,7 @@ const (
 	// HardLinked marks a file that had or has a second name.
 	HardLinked ChangeFlags = 1 << iota
 	// Contested marks a path that was also changed from outside the sandbox.
-	// A folder so marked appeared there, or had its entries changed, so INOTIFY may not have watched all of it.
+	// A folder so marked appeared there, or had its entries changed.
 	Contested
 )
 

@@ -32,7 +32,7 @@ func (r *Report) assumptions() []Assumption {
 		assume(true, "toolchain_caches", "Earlier runs in this project could write to these caches, which are not watched: "+
 			strings.Join(a.Sandbox.Caches, ", ")+".")
 	}
-	assume(a.Mode == receipt.Staged, "outside_folders", "Nobody outside the sandbox made a folder of source during the run and removed it again.")
+	assume(a.Mode == receipt.Staged, "outside_folders", "Nobody outside the sandbox made a folder in the root during the run and removed it again.")
 	assume(a.Mode == receipt.InPlace, "in_place", "The run was in place, so an effect may be that of another process on the host.")
 	assume(a.Mode == receipt.InPlace && len(a.Redirects) > 0, "redirected_output",
 		"Changes to the files that held bailiff's output are taken to be that output.")

@@ -30,6 +30,9 @@ func (g *grader) gradeFiles() bool {
 		if s.seen.Any(receipt.SawLate) {
 			g.gradeLateFolder(&s)
 		}
+		if s.seen.Any(receipt.SawUnwatched) && !g.may.mayReadAllBeneath(s.path, s.change) {
+			g.gap(Finding{Code: CodeUnguardedRead, Rule: ruleRootCovered, Target: string(s.path), Detail: "the folder came from outside during the run, so reads in it were not watched"})
+		}
 	}
 	return true
 }
@@ -68,6 +71,9 @@ func (g *grader) gradeChange(o observation) {
 }
 
 func (g *grader) gradeRead(s *sighting, o observation) {
+	if g.may.Hide.Covers(s.path) && !s.isCommandsOwn() {
+		g.gap(Finding{Code: CodeUnguardedRead, Target: string(s.path), Detail: "it came from outside during the run, so --hide missed it, and it was opened"})
+	}
 	r := g.may.mayRead(s.asWritten(o))
 	e := Effect{Kind: receipt.EffectRead, Target: string(s.path), Change: s.change, SeenBy: seenByEvents, Level: g.levelOf(seenByEvents)}
 	if !s.seen.Any(receipt.SawData) {

@@ -191,6 +191,13 @@ func (p *permissions) mayRead(w write) ruling {
 	return permitted
 }
 
+// mayReadAllBeneath reports whether any file at all could be read in a folder that --read or --hide restricts.
+func (p *permissions) mayReadAllBeneath(folder receipt.Path, change *receipt.Change) bool {
+	// Only among outputs is nothing protected, so that leave to write the folder holds for all in it.
+	writable := change != nil && change.Class == receipt.ClassOutput && (p.Writes(receipt.SetOutputs) || p.Write.Covers(folder))
+	return writable && !p.HidesIn(folder)
+}
+
 // coversAllBeneath reports whether any file at all could be made and removed again in a new folder.
 func (p *permissions) coversAllBeneath(folder receipt.Path, change *receipt.Change) bool {
 	coversAll := func(glob receipt.Glob) bool {

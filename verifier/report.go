@@ -146,9 +146,13 @@ func (r *Report) Misconduct() *Effect {
 
 // MayLand reports whether the evidence lets the staged changes reach the real tree.
 func (r *Report) MayLand() bool {
-	ungraded := func(gap Finding) bool { return gap.Code == CodeBudgetSpent }
 	return r.Conduct.State() != Failed && r.Counted(receipt.RoleTreeDiff) &&
 		(len(r.Action.Declaration.Read) == 0 || r.Counted(receipt.RoleInotify)) &&
 		!r.Receipt.Outcome.Ending.ByLimit() && r.Receipt.Outcome.Ending != receipt.EndSandboxLost &&
-		!slices.ContainsFunc(r.Conduct.Gaps(), ungraded)
+		!r.HasGap(CodeBudgetSpent) && !r.HasGap(CodeUnguardedRead)
+}
+
+// HasGap reports whether a gap with this code keeps the conduct from being VERIFIED.
+func (r *Report) HasGap(code Code) bool {
+	return slices.ContainsFunc(r.Conduct.Gaps(), func(gap Finding) bool { return gap.Code == code })
 }

@@ -61,11 +61,10 @@ func sightings(tree *receipt.TreeReport, log *receipt.EventReport) iter.Seq[sigh
 					s.above |= unsettled[folder]
 				}
 			}
-			// A folder that came into the real tree during the run shows through the overlay, and raises no event.
+			// TREE_DIFF compares with the real tree as others left it, and INOTIFY saw none of what they did.
 			if c := s.change; c != nil && c.IsFolder() && c.Flags&receipt.Contested != 0 {
-				s.seen, s.contested = s.seen|receipt.SawFolder|receipt.SawLate, true
-			}
-			if s.seen.Any(receipt.SawFolder) && s.seen.Any(receipt.SawLate|receipt.SawCreate|receipt.SawDelete) {
+				unsettled[s.path], s.contested = s.seen|receipt.SawCreate, true
+			} else if s.seen.Any(receipt.SawFolder) && s.seen.Any(receipt.SawLate|receipt.SawCreate|receipt.SawDelete) {
 				unsettled[s.path] = s.seen
 			}
 			if !yield(s) {
@@ -88,6 +87,11 @@ func (s *sighting) isFolder() bool {
 		return c.IsFolder()
 	}
 	return s.seen.Any(receipt.SawFolder) && !s.seen.Any(receipt.SawData|receipt.SawWrite|receipt.SawCloseWrite)
+}
+
+// isCommandsOwn reports whether the command made the file, and nobody else one of that name.
+func (s *sighting) isCommandsOwn() bool {
+	return s.seen.Any(receipt.SawCreate) && (s.change == nil || s.change.Flags&receipt.Contested == 0)
 }
 
 func (s *sighting) inUnsettledFolder() bool {
@@ -185,6 +189,7 @@ func NeedsClass(action *receipt.Action, events *receipt.EventReport) []receipt.P
 		switch {
 		case o.kind != "" && (!s.seen.Any(receipt.SawFresh) || p.mayWrite(o.write).standing != Permitted),
 			s.seen.Any(receipt.SawLate) && !p.coversAllBeneath(s.path, nil),
+			s.seen.Any(receipt.SawUnwatched),
 			!o.folder && s.seen.Any(sawAccess) && p.mayRead(s.asWritten(o)).standing == Undecided:
 			paths = append(paths, s.path)
 		}

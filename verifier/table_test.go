@@ -202,6 +202,48 @@ func TestLateFolderBlocksOnlyIfSomethingCouldHideThere(t *testing.T) {
 	wantVerdict(t, grade(run.Seal()).Verdict, verifier.Incomplete, verifier.CodeLateFolder)
 }
 
+func TestUnwatchedFolderBlocksUnlessAllInItMayBeRead(t *testing.T) {
+	read, outputs := receipt.Globs{"src"}, []receipt.Set{receipt.SetOutputs}
+	for _, c := range []struct {
+		class    receipt.Class
+		declared receipt.Declaration
+		harmless bool
+	}{
+		{receipt.ClassOutput, receipt.Declaration{Read: read, WriteSets: outputs}, true},
+		{receipt.ClassOutput, receipt.Declaration{Read: read, Write: receipt.Globs{"new"}}, true},
+		{receipt.ClassOutput, receipt.Declaration{Read: read}, false},
+		{receipt.ClassOutput, receipt.Declaration{Hide: receipt.Globs{"**/*.pem"}, WriteSets: outputs}, false},
+		{receipt.ClassOutput, receipt.Declaration{Hide: receipt.Globs{"new"}, WriteSets: outputs}, false},
+		{receipt.ClassSource, receipt.Declaration{Read: read, Write: receipt.Globs{"new"}, WriteSets: outputs}, false},
+	} {
+		run := receipttest.New("make")
+		folder := receipt.Entry{Type: receipt.Folder, Mode: 0o755}
+		run.Action.Declaration = c.declared
+		run.Events.Events = []receipt.Event{{Path: "new", Seen: receipt.SawFolder | receipt.SawUnwatched}}
+		if asked := verifier.NeedsClass(&run.Action, &run.Events); len(asked) != 1 {
+			t.Errorf("%+v: the class was asked of %q", c, asked)
+		}
+		wantVerdict(t, grade(run.Seal()).Verdict, verifier.Incomplete, verifier.CodeUnguardedRead)
+		run.Tree.Changes = []receipt.Change{{Path: "new", Class: c.class, Before: folder, After: folder}}
+		if report := grade(run.Seal()); (report.Verdict.State() == verifier.Verified) != c.harmless || report.MayLand() != c.harmless {
+			t.Errorf("%+v: %s, and may land: %v", c, report.Verdict.State(), report.MayLand())
+		}
+	}
+}
+
+func TestHiddenFileMayBeReadOnlyIfItIsTheCommandsOwn(t *testing.T) {
+	run := receipttest.New("make").Create("a.pem", receipt.ClassOutput, "x")
+	run.Action.Declaration.Hide, run.Action.Declaration.Scratch = receipt.Globs{"*.pem"}, receipt.Globs{"*.pem"}
+	run.Events.Events[0].Seen |= receipt.SawOpen | receipt.SawData
+	wantVerdict(t, grade(run.Seal()).Verdict, verifier.Verified, "")
+	run.Tree.Changes[0].Flags = receipt.Contested
+	wantVerdict(t, grade(run.Seal()).Verdict, verifier.Incomplete, verifier.CodeUnguardedRead)
+	run.Tree.Changes, run.Events.Events[0].Seen = nil, receipt.SawOpen|receipt.SawCreate|receipt.SawDelete|receipt.SawFresh
+	wantVerdict(t, grade(run.Seal()).Verdict, verifier.Verified, "")
+	run.Events.Events[0].Seen = receipt.SawOpen
+	wantVerdict(t, grade(run.Seal()).Verdict, verifier.Incomplete, verifier.CodeUnguardedRead)
+}
+
 func TestAliasesCountAgainstTheBudget(t *testing.T) {
 	run := receipttest.New("make").Create("out", receipt.ClassOutput, "x")
 	deep := receipt.Path(strings.Repeat("a/", 100_000) + "a")

@@ -58,6 +58,7 @@ const (
 	CodeTouched          Code = "opened_for_writing"
 	CodeUnclassified     Code = "class_unknown"
 	CodeLateFolder       Code = "late_folder"
+	CodeUnguardedRead    Code = "unguarded_read"
 	CodeOutsideChange    Code = "changed_outside"
 	CodeBudgetSpent      Code = "budget_spent"
 	CodeNotOperator      Code = "not_operator_sensors"

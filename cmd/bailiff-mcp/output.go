@@ -24,8 +24,8 @@ const (
 // output returns the start and the end of what a run printed.
 func (s *server) output(report *verifier.Report) string {
 	readForbidden := func(e verifier.Effect) bool { return e.Kind == receipt.EffectRead && !e.Declared() }
-	if len(report.Action.Declaration.Read) > 0 && (!report.Counted(receipt.RoleInotify) || report.Conduct.State() != verifier.Verified ||
-		slices.ContainsFunc(report.Effects, readForbidden)) {
+	doubtful := !report.Counted(receipt.RoleInotify) || report.Conduct.State() != verifier.Verified || slices.ContainsFunc(report.Effects, readForbidden)
+	if (len(report.Action.Declaration.Read) > 0 && doubtful) || report.HasGap(verifier.CodeUnguardedRead) {
 		return "[withheld: the command may have read a file that the operator does not let you read]"
 	}
 	log, err := os.Open(s.base.State.LogFile(report.ID, state.Stdout))

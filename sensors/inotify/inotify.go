@@ -8,10 +8,8 @@
 package inotify
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/receipt/source"
@@ -46,11 +44,11 @@ func (*Sensor) Role() receipt.Role { return receipt.RoleInotify }
 // Arm implements protocol.Sensor.
 func (s *Sensor) Arm(request *protocol.Arm, meter *protocol.Meter) error {
 	s.request, s.meter = request, meter
+	if err := request.RequireFolders(protocol.View, protocol.GitView); err != nil {
+		return err
+	}
 	s.root = source.Descriptor(request.Files[protocol.View].Fd())
 	if request.Action.GitFolder != "" {
-		if request.Files[protocol.GitView] == nil {
-			return errors.New("the git folder's descriptor did not come with the request")
-		}
 		s.git = source.Descriptor(request.Files[protocol.GitView].Fd())
 	}
 	if err := s.watchInTurn(); err != nil {
@@ -65,6 +63,12 @@ func (s *Sensor) Arm(request *protocol.Arm, meter *protocol.Meter) error {
 // Finish implements protocol.Sensor.
 func (s *Sensor) Finish(*protocol.Finish, *protocol.Meter) (receipt.Statement, error) {
 	err := s.stop()
+	if s.request.Action.Mode == receipt.Staged && !s.watcher.exhausted.Load() {
+		s.journal.noteArrivals(s.root, protocol.Upper, receipt.RootPath)
+		if s.git != nil {
+			s.journal.noteArrivals(s.git, protocol.GitUpper, receipt.GitName)
+		}
+	}
 	protocol.Abandon(s.watcher.close, s.watcher.instances...)
 	s.share.Close()
 	report := s.journal.report(s.request.Secrets)
@@ -73,10 +77,13 @@ func (s *Sensor) Finish(*protocol.Finish, *protocol.Meter) (receipt.Statement, e
 
 // locate returns the watched folder that holds a reported path, and the path there.
 func (s *Sensor) locate(path receipt.Path) (source.Folder, receipt.Path) {
-	if inside, found := strings.CutPrefix(string(path), receipt.GitName+"/"); found && s.git != nil {
-		return s.git, receipt.Path(inside)
+	switch {
+	case s.git == nil || !path.Within(receipt.GitName):
+		return s.root, path
+	case path == receipt.GitName:
+		return s.git, receipt.RootPath
 	}
-	return s.root, path
+	return s.git, path[len(receipt.GitName+"/"):]
 }
 
 func (s *Sensor) isShut(path receipt.Path, err error) bool {

@@ -56,6 +56,36 @@ func TestStagedRunSeesOnlyTheCommand(t *testing.T) {
 	expect(t, b.During(New(b.Base), func() { b.Shell(b.Tree, "cat src/a; touch n") }), "")
 }
 
+func TestFoldersThatArriveFromOutside(t *testing.T) {
+	for _, c := range []struct {
+		declared     receipt.Declaration
+		script, want string
+	}{
+		{receipt.Declaration{}, "cat new/f", ""},
+		{receipt.Declaration{}, "touch new/inner/g; rm new/inner/g; : > src/deep/new/g", "new:folder,late src/deep/new:folder,late"},
+		{receipt.Declaration{Hide: receipt.Globs{"new/f"}}, "rm -r new src/deep/b; rmdir src/deep/new src/deep", "new:delete,folder,late,unwatched src/deep:delete,folder src/deep/b:delete src/deep/new:delete,folder,late"},
+		{receipt.Declaration{Read: receipt.Globs{"src"}}, "true", "new:folder,unwatched"},
+		{receipt.Declaration{Read: receipt.Globs{".*"}}, ": > new/g", "new:folder,late,unwatched src/deep/new:folder,unwatched"},
+		{receipt.Declaration{Hide: receipt.Globs{"src/**/*.pem"}}, "mkdir src/own", "src/deep/new:folder,unwatched src/own:create,present,fresh,folder,late"},
+	} {
+		b := testbed.New(t, receipt.Staged, project)
+		b.Request.Action.Declaration = c.declared
+		expect(t, b.During(New(b.Base), func() {
+			b.Shell(b.Tree, "mkdir -p new/inner src/deep/new; echo f > new/f")
+			b.Shell(b.View, c.script)
+		}), c.want)
+	}
+}
+
+func TestFolderThatArrivesInAnOutsideGitFolder(t *testing.T) {
+	b := testbed.New(t, receipt.Staged, project)
+	git := b.AddGitFolder("mkdir objects")
+	expect(t, b.During(New(b.Base), func() {
+		b.Shell(b.Request.Action.GitFolder, "mkdir objects/ab")
+		b.Shell(git, ": > objects/ab/c")
+	}), ".git/objects/ab:folder,late")
+}
+
 func TestOutsideGitFolder(t *testing.T) {
 	testbed.Modes(t, project, func(t *testing.T, b *testbed.Bed) {
 		git := b.AddGitFolder("echo h > HEAD")

@@ -23,6 +23,8 @@ type journal struct {
 	index map[receipt.Path]int32
 	// spelling is where a path is put together without allocating.
 	spelling []byte
+	// surveyed holds the folders that were watched from the start. It is nil until it is needed.
+	surveyed map[receipt.Path]bool
 }
 
 func newJournal(s *Sensor) *journal {
@@ -80,6 +82,9 @@ func (j *journal) add(b batch) {
 		case mask&unix.IN_UNMOUNT != 0:
 			j.gaps().Add(receipt.GapUnreadable, in.path, "the folder was unmounted")
 		case len(name) > 0:
+			if in.original && mask&unix.IN_ISDIR != 0 && mask&(unix.IN_DELETE|unix.IN_MOVED_FROM) != 0 {
+				j.noteDeparture(in.path.Join(string(name)))
+			}
 			j.record(in.path, name, mask)
 		case mask&unix.IN_ATTRIB != 0 && (in.path == receipt.RootPath || (j.git != nil && in.path == receipt.GitName)):
 			// Any other folder's own events also reach the watch on its parent.

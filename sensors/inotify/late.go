@@ -25,7 +25,7 @@ func (j *journal) watchLate(path receipt.Path, moved bool) {
 	var visit func(v *source.Visit)
 	visit = func(v *source.Visit) {
 		j.meter.Steps.Add(1)
-		watched, err := j.watchPatiently(v)
+		watched, err := j.watchPatiently(v.Folder, v.Path)
 		var nodes []source.Node
 		if err == nil {
 			nodes, err = v.Entries()
@@ -58,11 +58,11 @@ func (j *journal) watchLate(path receipt.Path, moved bool) {
 	source.Walk(opened, path, visit, j.watcher.fail)
 }
 
-func (j *journal) watchPatiently(v *source.Visit) (*folder, error) {
+func (j *journal) watchPatiently(opened source.Folder, path receipt.Path) (*folder, error) {
 	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
 		var watched *folder
 		var err error
-		if errInside := inside(v, func() { watched, err = j.watcher.watch(".", v.Path, false) }); errInside != nil {
+		if errInside := inside(opened, func() { watched, err = j.watcher.watch(".", path, false) }); errInside != nil {
 			return nil, errInside
 		}
 		if !errors.Is(err, errNoWatches) || j.MaxWatches > 0 || j.watcher.exhausted.Load() || time.Since(start) > lateWait {

@@ -31,12 +31,7 @@ func (s *survey) visit(v *source.Visit, device uint64, links int) {
 	if s.exhausted.Load() {
 		return
 	}
-	var subfolders []string
-	err := v.Folder.(source.Descriptor).Each(func(name []byte, kind receipt.FileType, _ uint64) {
-		if kind == receipt.Folder {
-			subfolders = append(subfolders, string(name))
-		}
-	})
+	subfolders, err := subfoldersOf(v)
 	s.fail(v.Path, err)
 	if len(subfolders) > 0 && links == leafLinks+len(subfolders) {
 		s.counting.Store(device)
@@ -55,7 +50,7 @@ func (s *survey) visit(v *source.Visit, device uint64, links int) {
 	}
 	// Last, so that the walk's own listings fill no queue.
 	v.Then(func() {
-		s.fail(v.Path, inside(v, func() {
+		s.fail(v.Path, inside(v.Folder, func() {
 			for _, name := range leaves {
 				s.add(name, v.Path.Join(name))
 			}
@@ -67,4 +62,13 @@ func (s *survey) visit(v *source.Visit, device uint64, links int) {
 func (s *survey) add(name string, path receipt.Path) {
 	_, err := s.watch(name, path, true)
 	s.fail(path, err)
+}
+
+func subfoldersOf(v *source.Visit) (names []string, err error) {
+	err = v.Folder.(source.Descriptor).Each(func(name []byte, kind receipt.FileType, _ uint64) {
+		if kind == receipt.Folder {
+			names = append(names, string(name))
+		}
+	})
+	return names, err
 }

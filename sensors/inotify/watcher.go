@@ -78,15 +78,15 @@ func (w *watcher) close() {
 	closing.Wait()
 }
 
-// inside calls do on a thread whose working folder is v's. inotify takes only
+// inside calls do on a thread whose working folder is opened. inotify takes only
 // paths, and one name is quick to look up and short however deep the folder lies.
-func inside(v *source.Visit, do func()) error {
+func inside(opened source.Folder, do func()) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := unix.Unshare(unix.CLONE_FS); err != nil {
 		return err
 	}
-	if err := unix.Fchdir(int(v.Folder.(source.Descriptor))); err != nil {
+	if err := unix.Fchdir(int(opened.(source.Descriptor))); err != nil {
 		return err
 	}
 	do()

@@ -13,6 +13,7 @@
 package protocol
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/bailiff/bailiff/receipt"
@@ -78,6 +79,17 @@ type Arm struct {
 	ProxySettings []string `cbor:"6,keyasint,omitempty"`
 	// Files travels beside the message. The sensor owns the descriptors.
 	Files Files `cbor:"-"`
+}
+
+// RequireFolders refuses a request that lacks the descriptor root, git for a git folder outside it, or their upper layers.
+func (a *Arm) RequireFolders(root, git Handle) error {
+	staged, hasGit := a.Action.Mode == receipt.Staged, a.Action.GitFolder != ""
+	for handle, needed := range map[Handle]bool{root: true, Upper: staged, git: hasGit, GitUpper: staged && hasGit} {
+		if needed && a.Files[handle] == nil {
+			return fmt.Errorf("the request lacks the descriptor %q", handle)
+		}
+	}
+	return nil
 }
 
 // Finish asks a sensor for its statement.

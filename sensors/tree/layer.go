@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"fmt"
 	"sync"
 
 	"github.com/bailiff/bailiff/receipt"
@@ -33,9 +32,6 @@ type layer struct {
 
 func (s *Sensor) armLayer(folder string, prefix receipt.Path, tree, upper protocol.Handle, options source.Options) (*layer, error) {
 	files, staged := s.request.Files, s.request.Action.Mode == receipt.Staged
-	if files[tree] == nil || (staged && files[upper] == nil) {
-		return nil, fmt.Errorf("the request lacks the descriptor %q or %q", tree, upper)
-	}
 	l := &layer{Sensor: s, folder: folder, prefix: prefix, tree: source.Descriptor(files[tree].Fd())}
 	if staged {
 		l.upper, l.before = source.Descriptor(files[upper].Fd()), source.List(l.tree, options)

@@ -54,6 +54,9 @@ func (*Sensor) Role() receipt.Role { return receipt.RoleTreeDiff }
 
 // Arm implements protocol.Sensor.
 func (s *Sensor) Arm(request *protocol.Arm, meter *protocol.Meter) (err error) {
+	if err := request.RequireFolders(protocol.Tree, protocol.GitTree); err != nil {
+		return err
+	}
 	action := &request.Action
 	// Counting from when the sensor was made usually spares the wait for a tick.
 	s.armed = max(s.armed, time.Now().Add(-longestTick).UnixNano())
