@@ -103,6 +103,10 @@ func (r *run) watch(exits <-chan sandbox.Exit) sandbox.Exit {
 	for {
 		select {
 		case exit := <-exits:
+			// A command can fill the disk between two checks, and what it wrote last is then cut short.
+			if limit == "" && !r.InPlace && r.freeSpace() < reserve {
+				limit = receipt.EndDiskFull
+			}
 			if limit != "" {
 				exit.Outcome.Ending = limit
 			}

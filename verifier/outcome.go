@@ -80,7 +80,7 @@ func describeEnding(ended *receipt.Outcome, limits receipt.Limits) Outcome {
 	case receipt.EndProcessLimit:
 		return as(CategoryIndeterminate, "the command reached its limit of processes")
 	case receipt.EndDiskFull:
-		return as(CategoryIndeterminate, "the command was ended before it filled the disk")
+		return as(CategoryIndeterminate, "the command left too little room on the disk")
 	case receipt.EndSandboxLost:
 		return as(CategoryIndeterminate, "the sandbox was destroyed before the command ended")
 	case receipt.EndEmptyCommand:

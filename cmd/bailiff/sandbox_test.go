@@ -179,12 +179,14 @@ int main(void) {
 	}
 }
 
-func TestEndlessFileEndsTheRun(t *testing.T) {
+func TestFillingTheDiskEndsTheRunAndLandsNothing(t *testing.T) {
 	t.Parallel()
-	p := rig.NewProject(t, nil)
-	done := p.Exec("unshare", "-Urm", "sh", "-c", `mkdir -p $BAILIFF_STATE_DIR && mount -t tmpfs -o size=16m none $BAILIFF_STATE_DIR &&
-		bailiff run --timeout 60s --result /dev/stdout -- sh -c 'head -c 15000000 /dev/zero > big; sleep 600'`)
-	if !strings.Contains(done.Stdout, `"kind":"disk_full"`) || p.Read("big") != "" {
-		t.Errorf("%s\n%s", done.Stdout, done.Stderr)
+	for _, afterwards := range []string{"sleep 600", "true"} {
+		p := rig.NewProject(t, nil)
+		done := p.Exec("unshare", "-Urm", "sh", "-c", `mkdir -p $BAILIFF_STATE_DIR && mount -t tmpfs -o size=16m none $BAILIFF_STATE_DIR &&
+			bailiff run --timeout 60s --result /dev/stdout -- sh -c "head -c 15000000 /dev/zero > big; $0"`, afterwards)
+		if !strings.Contains(done.Stdout, `"kind":"disk_full"`) || p.Read("big") != "" {
+			t.Errorf("%s\n%s", done.Stdout, done.Stderr)
+		}
 	}
 }

@@ -1,8 +1,10 @@
 package landing
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -99,10 +101,14 @@ func (j *journal) write(next phase, durable bool) error {
 	if durable {
 		write = state.WriteDurable
 	}
-	if j.phase == "" {
-		j.phase = next
+	at := cmp.Or(j.phase, next)
+	file := j.run.Path(string(at))
+	err = write(file, encoded)
+	// A write can fail with the file in place, and recovery would then act on it.
+	if _, errStat := os.Lstat(file); err == nil || !errors.Is(errStat, fs.ErrNotExist) {
+		j.phase = at
 	}
-	if err := write(j.run.Path(string(j.phase)), encoded); err != nil || j.phase == next {
+	if err != nil || j.phase == next {
 		return err
 	}
 	return j.advance(next)

@@ -2,6 +2,7 @@ package landing
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -150,7 +151,7 @@ func (j *journal) conclude(cause error) Result {
 		result = failed(cause)
 	}
 	if j.phase == swapping {
-		result.Err = errors.Join(cause, errors.New("the tree may be half changed; the next bailiff command tries again"))
+		result.Err = fmt.Errorf("%w; the tree may be half changed, and the next bailiff command tries again", cause)
 		j.run.Release()
 	} else if err := j.tidy(); err != nil {
 		result.Err = errors.Join(result.Err, err)

@@ -94,8 +94,14 @@ func TestFullDiskLosesNothing(t *testing.T) {
 					t.Fatalf("gc on a full disk: %s", done.Stderr)
 				}
 				fill(p, filler, free)
-				if done := p.Exec("bailiff", runArgs("set -e; "+script, anything...)...); free > 60 {
-					t.Fatalf("no run succeeds: %s", done.Stderr)
+				done := p.Exec("bailiff", runArgs("set -e; "+script, anything...)...)
+				if free > 60 || strings.Contains(done.Stderr, "half changed") {
+					t.Fatalf("with %d pages free: %s", free, done.Stderr)
+				}
+				// The kernel frees an earlier sandbox's pages late. If that is just after a write has failed, the failed command's changes land.
+				if strings.Contains(done.Stderr, "seq: write error") && strings.Contains(done.Stderr, "\n  landed ") {
+					p.Must(os.Remove(filler))
+					must(t, p, "bailiff", "undo", "last")
 				}
 			}
 		})
