@@ -40,11 +40,10 @@ func TestRunsAtOnceAllLand(t *testing.T) {
 	checkNothingStrays(t, p)
 }
 
-// A folder that another run lands beneath a sandbox goes unwatched, so such a run may be INCOMPLETE.
 func TestRunsAtOnceMergeTheFolderTheyAllMake(t *testing.T) {
 	p := rig.NewProject(t, map[string]string{".gitignore": "out\n"})
 	for i, done := range runAtOnce(p, func(i int) []string { return runArgs(fmt.Sprintf("mkdir -p out/a; echo kept > out/a/%d", i)) }) {
-		if (done.Status != 0 && done.Status != 122) || p.Read(fmt.Sprint("out/a/", i)) != "kept\n" {
+		if done.Status != 0 || p.Read(fmt.Sprint("out/a/", i)) != "kept\n" {
 			t.Errorf("run %d: status %d, or its output is missing\n%s", i, done.Status, done.Stderr)
 		}
 	}
