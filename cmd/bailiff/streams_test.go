@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"os"
+	"os/signal"
 	"strings"
 	"syscall"
 	"testing"
@@ -64,6 +65,10 @@ func TestSignalsReachTheCommandAndLeaveAReceipt(t *testing.T) {
 }
 
 func TestInteractiveCommandGetsATerminalOfItsOwn(t *testing.T) {
+	// A script's background job ignores Ctrl-C, and so would the command. A handled signal is not passed on as ignored.
+	if signal.Ignored(os.Interrupt) {
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	}
 	asEachCaller(t, nil, func(t *testing.T, p *rig.Project) {
 		master, terminal, err := pty.Open()
 		p.Must(err)
