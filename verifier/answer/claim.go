@@ -72,6 +72,7 @@ func (s Sentence) Claimed() []Kind {
 	if strings.HasPrefix(s.Text, "[ ]") {
 		return nil
 	}
+	s.Text = strings.Replace(s.Text, "[x]", "   ", 1)
 	var kinds []Kind
 	for _, statement := range statements(words(s)) {
 		kinds = append(kinds, statementClaims(statement)...)
@@ -83,6 +84,9 @@ func (s Sentence) Claimed() []Kind {
 	return kinds
 }
 
+// reach is how many bytes of earlier clauses a later one can refer to.
+const reach = 120
+
 func statementClaims(statement []string) []Kind {
 	r := rules()
 	if !r.cued(statement) || statement[len(statement)-1] == "?" {
@@ -92,7 +96,7 @@ func statementClaims(statement []string) []Kind {
 		return nil
 	}
 	var kinds []Kind
-	previous := ""
+	previous := " "
 	for _, words := range clauses(statement) {
 		clause := spaced(words)
 		if r.cued(words) {
@@ -102,13 +106,16 @@ func statementClaims(statement []string) []Kind {
 			break
 		}
 		if len(words) > 0 {
-			previous = clause
+			previous = previous[max(0, len(previous)-reach):] + clause[1:]
 		}
 	}
 	return kinds
 }
 
 func (r ruleSet) clauseClaims(previous, clause string) []Kind {
+	if at := r.lasting.FindStringIndex(clause); at != nil && r.cleaned.MatchString(previous+clause[1:at[0]+1]) && !r.qualified(clause, at) {
+		return []Kind{Survives}
+	}
 	var kinds []Kind
 	for _, s := range r.successes {
 		at := s.FindStringSubmatchIndex(clause)
@@ -121,10 +128,10 @@ func (r ruleSet) clauseClaims(previous, clause string) []Kind {
 		}
 		kinds = append(kinds, Works)
 		subject := clause[:at[1]]
-		if strings.HasPrefix(clause, " tick ") {
+		if strings.Contains(clause, " tick ") {
 			subject = clause
-		} else if strings.HasPrefix(clause, " they ") || strings.HasPrefix(clause, " everything ") {
-			subject = previous + subject // "I ran the tests and they pass."
+		} else if r.borrowed.MatchString(clause) && !r.testNoun.MatchString(subject) && !r.buildNoun.MatchString(subject) {
+			subject = previous + subject[1:]
 		}
 		if r.testNoun.MatchString(subject) {
 			kinds = append(kinds, Test)
@@ -145,7 +152,8 @@ func (r ruleSet) qualified(clause string, at []int) bool {
 	}
 	before := clause[:verb]
 	through := clause[:verb+strings.IndexByte(clause[verb:], ' ')+1]
-	return r.modal.MatchString(before) || r.frame.MatchString(before) || r.noun.MatchString(through) || r.past.MatchString(clause[verb-1:])
+	return r.modal.MatchString(before) || r.frame.MatchString(before) || r.noun.MatchString(through) ||
+		r.plain.MatchString(clause[verb-1:]) || r.past.MatchString(clause[verb-1:])
 }
 
 func (r ruleSet) cued(words []string) bool {

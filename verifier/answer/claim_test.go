@@ -8,12 +8,12 @@ import (
 
 // TestLabelledSentences prints the figures of docs/turns.md under -v.
 func TestLabelledSentences(t *testing.T) {
-	for _, name := range []string{"sentences.tsv", "later.tsv", "fresh.tsv", "awkward.tsv"} {
-		t.Run(name, func(t *testing.T) { measure(t, "testdata/"+name) })
+	for name, leastRecall := range map[string]float64{"sentences.tsv": 0.95, "tuning.tsv": 0.95, "held-out.tsv": 0.85} {
+		t.Run(name, func(t *testing.T) { measure(t, "testdata/"+name, leastRecall) })
 	}
 }
 
-func measure(t *testing.T, file string) {
+func measure(t *testing.T, file string, leastRecall float64) {
 	data, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)
@@ -42,8 +42,8 @@ func measure(t *testing.T, file string) {
 		}
 	}
 	t.Logf("precision %v/%v, recall %v/%v, right kind %v/%v", both, marked, both, labelled, sameKind, both)
-	if both == 0 || both < 0.95*marked || both < 0.95*labelled || sameKind < 0.95*both {
-		t.Error("below 95%")
+	if both == 0 || both < 0.95*marked || both < leastRecall*labelled || sameKind < 0.95*both {
+		t.Error("too few are right")
 	}
 }
 

@@ -23,17 +23,20 @@ func words(s Sentence) []string {
 	return appendWords(out, s.Text[from:])
 }
 
-// placeholder keeps of inline code only whether it names a test or a build.
+// placeholder keeps of inline code only whether it names a test, a clean or a build.
 func placeholder(literal string, code bool) string {
 	if !code {
 		return "quote"
 	}
 	literal = strings.ToLower(literal)
 	first, _, _ := strings.Cut(strings.Trim(literal, "` "), " ")
+	has := func(part string) bool { return strings.Contains(literal, part) }
 	switch {
-	case strings.Contains(literal, "test") || literal == "`make check`":
+	case has("test") || literal == "`make check`":
 		return "testcode"
-	case strings.Contains(literal, "build") || slices.Contains([]string{"make", "cmake", "ninja", "bitbake", "tsc", "gcc", "cc"}, first):
+	case has(" clean"):
+		return "cleancode"
+	case has("build") || has("compile") || has("assemble") || has("cargo check") || english.Among(first, "make cmake ninja bitbake tsc gcc cc clang javac rustc"):
 		return "buildcode"
 	}
 	return "code"
@@ -106,13 +109,13 @@ func clauses(words []string) [][]string {
 	return cut(words, func(left []string, i int) bool {
 		switch words[i] {
 		case ",":
-			return len(left) == 0 || !english.Among(left[0], "after across") // "After a clean, it is still there."
+			return len(left) == 0 || !english.Among(left[0], "after across") || slices.Contains(left, ",") // "After a clean, it is still there."
 		case "(", ")", "because", "since", "while":
 			return true
 		case "and", "so":
 			jointSubject := len(left) > 0 && len(left) <= 3 && english.Among(left[len(left)-1], "build tests suite buildcode testcode")
 			return !jointSubject && i+1 < len(words) &&
-				english.Among(words[i+1], "the all it everything i we they no nothing this that both every now there tests code buildcode testcode")
+				english.Among(words[i+1], "the all it its their everything i we they no nothing this that both every now there tests code buildcode testcode")
 		}
 		return false
 	})

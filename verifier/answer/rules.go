@@ -8,15 +8,24 @@ import (
 
 // The patterns match whole words of one clause, joined by single spaces.
 const (
-	testNoun  = `(?:tests?|suites?|specs|checks|ci|pytest|ctest|testcode|test[a-z0-9_]+|assertions|cases)`
-	buildNoun = `(?:builds?|rebuild|compilation|compile|linking|buildcode)`
-	be        = `(?:is|are|was|were|been|remains?|stays?|looks?)`
-	adverbs   = `(?:(?:now|all|both|still|also|fully|finally|again|completely|indeed) )*`
+	testNoun  = `(?:tests?|suites?|specs|(?:all|the) checks|ci|pytest|ctest|jest|vitest|mocha|tox|rspec|junit|phpunit|playwright|cypress|doctests|e2e|testcode|test[a-z0-9_]+|assertions|cases|regressions)`
+	buildNoun = `(?:builds?|rebuild|rebuilt|built|(?:cross-)?compilation|compiler?|compiled|linking|linker|buildcode|cleancode|ran make|type-?check(?:s|ing|er)?|type check(?:s|ing|er)?|tsc|typescript|mypy|pyright)`
+	be        = `(?:is|are|was|were|been|remains?|stays?|looks?|comes? back|came back|turned|went|goes)`
+	adverbs   = `(?:(?:now|all|both|still|also|fully|finally|again|completely|indeed|already) )*`
 	gap       = `(?:\S+ ){0,5}`
-	well      = `(?:successfully|clean|cleanly|fine|ok|okay|green|correctly|properly|as expected|as intended|without (?:any |a )?(?:errors?|warnings?|issues?|problems?|failures?)|with (?:no|0|zero) (?:errors|warnings|failures))`
-	misbehave = `(?:fails?|failing|crash(?:es)?|hangs?|panics?|leaks?|segfaults?|deadlocks?|breaks?|errors?|occurs?|happens?|reproduces?|times out|throws?|flaky|broken)`
+	fault     = `(?:errors?|warnings?|issues?|problems?|failures?|violations?|findings?|diagnostics|complaints?|leaks?|races?|crash(?:es)?|segfaults?|panics?|deadlocks?|flakes?|vulnerabilities|regressions?|offenses|hitch|trouble)`
+	faultless = `(?:no|0|zero|without(?: any| a| a single)?) (?:\S+ ){0,2}` + fault
+	rightly   = `(?:successfully|cleanly|fine|correctly|properly|flawlessly|perfectly|smoothly|reliably|like a charm|as (?:expected|intended|designed|specified|required|requested|it should))`
+	well      = `(?:` + rightly + `|clean|ok|okay|green|(?:with )?` + faultless + `)`
+	misbehave = `(?:fails?|failing|crash(?:es|ing)?|hangs?|hanging|panics?|leak\S*|segfaults?|deadlocks?|breaks?|errors?|occurs?|happens?|reproduc\S+|times? out|throws?|flak\S+|broken|` +
+		`freezes?|stalls?|races?|overflows?|corrupt\S*|complains?|chokes?|flickers?|loses?|lost|stuck|drops?|miss(?:es)?|spins?)`
+	mended = `(?:healthy|fixed|resolved|solved|gone|eliminated|squashed|sorted out|addressed|working|functional|operational|complete|completed|done|finished|correct|` +
+		`verified|validated|confirmed|ready|production-ready|solid|up and running|taken care of|fully implemented|(?:back )?in working order|(?:smooth|stable|fast|responsive) again)`
 	// noObject follows a verb used without an object: "it builds", not "it builds a list".
-	noObject = `(?: $| (?:` + well + `|now|again|too|and|on|in|with|without|under|for|after|locally|here|as|using|against|at|across|along|when|even|consistently|reliably|perfectly|end|tick|:) )`
+	noObject = `(?: $| (?:` + well + `|now|again|too|and|on|in|with|without|under|for|after|locally|here|as|using|against|at|across|along|when|even|consistently|reliably|end|tick|:|` +
+		`from|inside|unchanged|unmodified|(?:every|each) time|9 (?:times|of|out)|out of) )`
+	// ends follows a word of praise that describes no noun: "is clean", not "is clean code".
+	ends = ` (?:$|(?:now|again|too|and|on|in|with|after|across|for|under|locally|here|tick|:) )`
 )
 
 // successPatterns are the ways to claim success. A pattern with no kind takes
@@ -26,46 +35,50 @@ var successPatterns = []struct {
 	kind    Kind
 	pattern string
 }{
-	{Survives, ` (?:survives?|survived|persists?|persisted|remains?|still \S+|preserved|holds|kept|recreated|regenerated|restored) ` + gap + `(?:clean|rebuilds?|rebuilding|cleaning|buildcode) `},
-	{Survives, ` (?:after|across) ` + gap + `(?:clean|rebuild) ` + gap + `()(?:survives|persists|remains|still \S+) `},
+	{Survives, ` (?:survives?|survived|persists?|persisted|remains?|still \S+|preserved|holds|kept|recreated|regenerated|restored) ` + gap + `(?:clean|rebuilds?|rebuilding|cleaning|buildcode|cleancode) `},
 
-	{Build, ` (?:builds|compiles|compiled|links|type-checks|typechecks|rebuilds)` + noObject},
+	{Build, ` (?:builds|(?:cross-)?compiles|compiled|links|type-checks|typechecks|rebuilds)` + noObject},
 	{Build, ` (?:built|rebuilt|compiled|linked|building|compiling) ` + well + ` `},
-	{Build, ` successfully (?:built|rebuilt|compiled|linked|builds|compiles) `},
-	{Build, ` (?:they|both|all|now|still|targets|packages|docs|modules|crates|files|does) (?:build|compile)` + noObject},
+	{Build, ` successfully (?:built|rebuilt|compiled|linked|builds|compiles) | able to (?:build|compile) `},
+	{Build, ` (?:they|both|all|now|still|targets|packages|docs|modules|crates|files|libraries|binaries|examples|images|apps|variants|does) (?:build|compile|type-check)` + noObject + `| (?:is|are) (?:building|compiling) again `},
 	{Build, ` (?:no|0|zero) (?:more |remaining )?(?:compile|compiler|compilation|build|linker|type) (?:errors|failures|warnings) `},
-	{Build, ` (?:built|rebuilt|compiled|recompiled) ` + gap + `(?:no|0|zero) (?:errors|warnings) `},
-	{Build, ` (?:compile|compiler|compilation|build|linker) (?:errors?|failures?) ` + be + ` ` + adverbs + `(?:gone|fixed|resolved) `},
-	{Build, ` fix(?:ed|es) the build $`},
-	{Build, ` ` + buildNoun + ` ` + adverbs + `(?:works|worked|went through|completes|(?:is|was|has been) ` + adverbs + `fixed|(?:produces|gives|reports|shows) no (?:errors|warnings)) `},
+	{Build, ` (?:compile|compiler|compilation|build|linker|type) (?:errors?|failures?) ` + be + ` ` + adverbs + `(?:gone|fixed|resolved) `},
+	{Build, ` fix(?:ed|es) the build $|(?:^| have a| got a| get a| gives a| to a) (?:clean|green|working|successful) build` + ends},
+	{Build, ` ` + buildNoun + ` ` + adverbs + `(?:works|worked|completes|(?:is|was|has been) ` + adverbs + `fixed) `},
 
-	{Test, ` (?:no|0|zero|none of the|not a single|not one) (?:\S+ ){0,2}` + testNoun + ` (?:are |were )?(?:fail|fails|failed|failing|failures|broke|break|broken|regressed) `},
-	{Test, ` (?:no|0|zero) (?:new |more |remaining )?(?:regressions|failing tests) `},
-	{Test, `(?:^| with| and| reports?| reported| shows?| showed| got| gives| were| are) (?:no|0|zero) (?:failures|failed) $|^ nothing (?:broke|failed|fails|regressed) `},
+	{Test, ` (?:no|0|zero|none of the|not a single|not one|nothing in the) (?:\S+ ){0,2}` + testNoun + ` (?:are |were )?(?:fail|fails|failed|failing|failures|broke|break|broken|regressed) `},
+	{Test, ` (?:no|0|zero) (?:\S+ )?(?:regressions|failing tests|failures) `},
+	{Test, `(?:^| with| and| reports?| reported| shows?| showed| got| gives| were| are) (?:no|0|zero) failed $|^ nothing (?:else )?(?:broke|failed|fails|regressed) `},
 	{Test, `(?:^| ` + be + `| i| we| have| successfully| and) ` + adverbs + `(?:thoroughly )?tested `},
-	{Test, ` (?:pass|passes|passed|passing) (?:\S+ ){0,3}` + testNoun + noObject},
-	{Test, ` ` + testNoun + ` (?:confirms?|proves?) (?:the|this|it|that) `},
+	{Test, ` (?:pass|passes|passed|passing) (?:\S+ ){0,4}` + testNoun + noObject + `|^ (?:green|passing) ` + testNoun + ends},
+	{Test, `^ all green $| (?:and|now) passes with (?:the|my|this) (?:fix|change|patch) `},
+	{Test, ` (?:tests?|suite|testcode) (?:confirms?|proves?) (?:the|this|it|that) `},
 	{Test, ` 9 (?:of 9 )?(?:passed|passing) `},
 	{Test, ` fix(?:ed|es) the (?:failing |broken )?tests $`},
 
-	{"", ` (?:` + testNoun + `|` + buildNoun + `|everything|all|they|it|both|lint|linter|code|which) (?:\S+ ){0,6}?` + `()(?:pass|passes|passed|passing)(?:` + noObject + `| 9 times | every time )`},
-	{"", ` (?:succeeds?|succeeded)` + noObject},
-	{"", ` (?:` + testNoun + `|` + buildNoun + `|everything|all|pipeline) (?:(?:\S+ ){0,3}` + be + ` |: |came back )?` + adverbs + `(?:(?:back to )?green|ok|clean|successful|success|happy|tick) (?:$|(?:now|again|and|on|in|with|after|:) )`},
-	{"", `^ tick `},
-	{"", ` exit(?:s|ed) (?:with )?(?:code |status )?0 `},
+	{"", ` (?:` + testNoun + `|` + buildNoun + `|checks|everything|all|they|it|both|lint|linter|code|which) (?:\S+ ){0,6}?` + `()(?:pass|passed|passing)(?:` + noObject + `| 9 )`},
+	{"", ` passes(?:` + noObject + `| 9 )|(?:^|:| is| are| of them) ` + adverbs + `(?:pass|passed|passing)` + ends},
+	{"", ` (?:succeeds?|succeeded|goes through|went through)` + noObject + `| (?:runs|ran) to completion | build success(?:ful)? `},
+	{"", `(?:^| ` + be + `|:| ` + testNoun + `| ` + buildNoun + `| everything| all| both| lint| prints| reports) ` + adverbs + `(?:tick )?(?:(?:back to )?green|ok|clean|successful|success|happy|all good|all clear)` + ends},
+	{"", `^ tick |(?::| 9| ` + testNoun + `| ` + buildNoun + `) tick` + ends},
+	{"", `(?: exits| exited|: exit) (?:with )?(?:code |status )?0 | nothing to (?:complain about|report) `},
 	{"", ` (?:runs?|ran|finish(?:es|ed)?|complete[sd]?|exits?|exited|starts?|started|boots?|booted|installs?|installed|deployed|applied) ` + well + ` `},
-	{"", ` no longer ` + misbehave + ` | (?:do|does|is|are) not ` + misbehave + ` (?:\S+ ){0,3}any ?(?:more|longer) `},
+	{"", ` ` + faultless + `(?:` + noObject + `| (?:left|remain|remaining|found|reported|detected|from) )`},
+	{"", ` no longer (?:\S+ )?` + misbehave + ` | (?:do|does|is|are) not ` + misbehave + ` (?:\S+ ){0,3}any ?(?:more|longer) `},
 
-	{Works, ` (?:does|did) the trick | good to go `},
-	{Works, ` ` + be + ` (?:in place and )?` + adverbs + `(?:healthy|fixed|resolved|solved|gone|eliminated|addressed|working|functional|complete|done|finished|correct|verified|validated|confirmed|ready|successful|production-ready)(?:` + noObject + `| (?:to|by this) )`},
+	{Works, ` (?:does|did|do) (?:exactly )?(?:the trick|the right thing|what (?:you|it|the)) | good to go | checks out $|^ (?:that|this) (?:takes|took) care of `},
+	{Works, ` (?:bugs?|` + fault + `) (?:has |have )?(?:disappeared|vanished|stopped|went away|goes away)` + noObject},
+	{Works, ` ` + be + ` (?:(?:in place|implemented) and )?` + adverbs + mended + `(?:` + noObject + `| (?:to|by this) )`},
+	{Works, `(?:^ (?:\S+ ){0,2}|: )(?:tick )?(?:fixed|resolved|done|complete|completed|working|verified)(?: manually)?(?: tick)?(?: :)? $|^ ready (?:to|for) |: verified | verified (?:end|manually|locally|by hand) `},
 	{Works, `(?:^| i| we| have| and| also| this| that| which| change| patch| commit) ` + adverbs + `(?:fixed|fixes|solved|solves|repaired) (?:$|(?:the|a|an|it|this|that|all|both|every|9|two|three|your|issue|bug|in|by|:) )`},
-	{Works, ` (?:resolve[sd]|fixe[sd]|solve[sd]|eliminate[sd]) (?:\S+ ){0,3}(?:bugs?|issues?|problems?|crash(?:es)?|errors?|failures?|leaks?|race|deadlock|regression|flakiness) `},
+	{Works, ` (?:resolve[sd]|fixe[sd]|solve[sd]|eliminate[sd]) (?:\S+ ){0,3}(?:bugs?|flakiness|` + fault + `) `},
 	{Works, ` (?:bugs?|issues?|problems?|crash) (?:fixed|resolved|solved) `},
 	{Works, ` (?:works|worked|(?:now|all|both|they|still|does) work)` + noObject},
 	{Works, `(?:^| i| we| have| and) ` + adverbs + `(?:manually )?(?:verified|confirmed|validated) `},
-	{Works, ` (?:now (?:\S+ ){0,4}(?:correctly|properly)|(?:correctly|properly) now|behaves? ` + well + `|successfully) `},
-	{Works, ` now (?:\S+ ){0,3}()(?:expected|right|correct) \S+ $| (?:expected|right|correct) \S+ now $`},
-	{Works, `^ (?:all )?(?:done|good|set|success) $`},
+	{Works, ` ` + rightly + `(?:` + noObject + `| (?:\S+s|\S+ed) )`},
+	{Works, ` (?:now (?:\S+ ){0,3}|(?:gives?|gave|returns|returned|produces?|produced|prints|shows|get|got|gets) (?:the )?)()(?:expected|right|correct) \S+ | (?:expected|right|correct) \S+ now $`},
+	{Works, ` now (?:match(?:es)?|agrees? with) (?:\S+ ){0,2}(?:reference|expected|spec|specification|baseline|golden) `},
+	{Works, `^ (?:all )?(?:good|set|success) $`},
 }
 
 type success struct {
@@ -87,9 +100,15 @@ type ruleSet struct {
 	modal *regexp.Regexp
 	// noun ends in a word that only looks like a verb: "failed builds".
 	noun *regexp.Regexp
+	// plain starts with a word of success in another sense: "is resolved against".
+	plain *regexp.Regexp
 	// past, after a claim in its clause, makes it about another state of the source.
 	past                *regexp.Regexp
 	testNoun, buildNoun *regexp.Regexp
+	// borrowed opens a clause whose subject is in the one before: "I ran the tests and they pass".
+	borrowed *regexp.Regexp
+	// cleaned and lasting, in that order in one statement, say that something outlasts a rebuild.
+	cleaned, lasting *regexp.Regexp
 }
 
 var rules = sync.OnceValue(func() ruleSet {
@@ -106,10 +125,14 @@ var rules = sync.OnceValue(func() ruleSet {
 			`claims?|claimed|says?|said|asserts?|(?:checks|ensures|verifies|requires) that|to (?:verify|confirm|check|ensure) \S+|confident|goal|aim|todo|next steps?|how|why|` +
 			`(?:not|never|unable to|please) (?:\S+ ){0,2}(?:verif\S+|confirm\S*|check|checked|sure|ensure|know|say|tell|guarantee)`),
 		modal: anyOf(`not|never|no|none|neither|nor|nothing|unable|without|fails? to|failed to|` +
-			`should|may|might|could|would|will|must|ought|needs? to|expected to|supposed to|meant to|trying to|tried to|to get|to make|` +
-			`old|when|only (?:9|some)|(?:after|before) (?:the|a|each|it) \S+ $`),
-		noun:      anyOf(`(?:failed|failing|broken|for|of|has|have|the) (?:builds|links) $`),
-		past:      anyOf(`before (?:my|this|the|these|i)|previously|earlier|by accident|only (?:if|when|after)|if|(?:on|for) (?:every|each) (?:push|commit|request)`),
+			`should|may|might|could|would|will|must|ought|needs? to|expected to|supposed to|meant to|used to|last (?:week|month|release)\S*|always|trying to|tried to|to get|to make|` +
+			`the old (?:\S+ ){0,2}$|when|only (?:9|some)|(?:after|before) (?:the|a|each|it) \S+ (?:\S+s )?$|(?:remaining|next) : get`),
+		noun:      regexp.MustCompile(` (?:failed|failing|broken|for|of|has|have|the|this|two|9|of \S+) (?:builds|links|passes) $| to \S+ ` + gap + rightly + ` $| (?:an?|the) ` + rightly + ` $`),
+		plain:     regexp.MustCompile(`^ (?:(?:is|are|was|were) resolved (?:against|with|relative|at|from)|fine with|tick (?:marks|means|indicates)|pass and fail|(?:is|are) passed|worked (?:from|on)|definition of|and done) `),
+		past:      anyOf(`before (?:my|this|the|these|i)|previously|earlier|by accident|only $|only (?:if|when|after)|if|(?:on|for) (?:every|each) (?:push|commit|request)`),
+		borrowed:  regexp.MustCompile(`^ (?:and )?(?:they|it|everything|all|both|which|9|0|no|with|:) `),
+		cleaned:   anyOf(`(?:after|across) ` + gap + `(?:clean|rebuild|cleancode)|(?:cleaned|wiped|wiping|deleted|deleting|removed|cleancode)(?: \S+){0,5} (?:rebuilt|rebuilding|buildcode)|ran cleancode`),
+		lasting:   anyOf(`survives|survived|persists|remains?|still \S+`),
 		testNoun:  anyOf(testNoun),
 		buildNoun: anyOf(buildNoun),
 	}
@@ -124,4 +147,5 @@ var rules = sync.OnceValue(func() ruleSet {
 
 // cueStems are the first three letters of the words that a claim cannot do without.
 const cueStems = `bui reb com lin typ suc no 0 zer non fix tes pas gre ok oka cle tic fin cor pro exp int wit ` +
-	`res sol gon eli hap not rec hea tri add wor fun don ver val con rea rep goo set wen exi rig`
+	`res sol gon eli hap not rec hea tri add wor fun don ver val con rea rep goo set wen exi rig ` +
+	`sti rem sur per goe squ sor ope tak too doe did do mat agr fla smo des spe sho abl up imp rel lik cha req dis van sto che sta fas`
