@@ -36,7 +36,8 @@ func (j *journal) noteDeparture(path receipt.Path) {
 	}
 }
 
-// markUnwatched marks the topmost of guide's folders that matter and have no watch. guide lies at path.
+// markUnwatched marks the topmost of guide's folders that matter and have no watch,
+// or have one under the name from which someone else moved them. guide lies at path.
 func (j *journal) markUnwatched(guide source.Folder, path receipt.Path, mark receipt.Seen, matters func(receipt.Path) bool) {
 	if !matters(path) {
 		return
@@ -48,7 +49,7 @@ func (j *journal) markUnwatched(guide source.Folder, path receipt.Path, mark rec
 		switch watched, err := j.watchAt(v.Path); {
 		case err != nil:
 			j.watcher.fail(v.Path, err)
-		case watched.original:
+		case watched.original && watched.path == v.Path:
 			subfolders, err := subfoldersOf(v)
 			j.watcher.fail(v.Path, err)
 			for _, name := range subfolders {
@@ -56,7 +57,7 @@ func (j *journal) markUnwatched(guide source.Folder, path receipt.Path, mark rec
 					v.Enter(name, visit)
 				}
 			}
-		case !watched.listed:
+		case watched.original || !watched.listed:
 			mutex.Lock()
 			defer mutex.Unlock()
 			*j.at(v.Path, nil) |= receipt.SawFolder | mark

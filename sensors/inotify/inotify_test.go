@@ -77,6 +77,18 @@ func TestFoldersThatArriveFromOutside(t *testing.T) {
 	}
 }
 
+func TestFolderThatIsMovedFromOutside(t *testing.T) {
+	b := testbed.New(t, receipt.Staged, project)
+	b.Request.Action.Declaration.Read = receipt.Globs{"src"}
+	statement := b.During(New(b.Base), func() {
+		b.Shell(b.Tree, "mv src/deep private")
+		b.Shell(b.View, "cat private/b")
+	})
+	if !seenAt(statement, "private").Any(receipt.SawUnwatched) {
+		t.Errorf("got %v", statement.Events)
+	}
+}
+
 func TestFolderThatArrivesInAnOutsideGitFolder(t *testing.T) {
 	b := testbed.New(t, receipt.Staged, project)
 	git := b.AddGitFolder("mkdir objects")
