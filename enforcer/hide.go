@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/receipt/source"
@@ -22,34 +21,16 @@ func (r *run) findHidden() error {
 		return fmt.Errorf("--hide: %w", err)
 	}
 	defer root.Close()
-
-	var mutex sync.Mutex
-	var problem error
-	failed := func(path receipt.Path, err error) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		problem = fmt.Errorf("--hide: cannot look for matches in %s: %w", path, err)
+	var err error
+	r.hidden, err = source.Search(root, receipt.RootPath, globs, func(path receipt.Path) bool {
+		_, name := path.Split()
+		return globs.Covers(path) || (tracked && name == receipt.GitName)
+	})
+	if err != nil {
+		return fmt.Errorf("--hide: cannot look for matches in %w", err)
 	}
-	var visit func(*source.Visit)
-	visit = func(v *source.Visit) {
-		nodes, err := v.Entries()
-		if err != nil {
-			failed(v.Path, err)
-		}
-		for _, node := range nodes {
-			switch path := v.Path.Join(node.Name); {
-			case globs.Covers(path) || (tracked && node.Name == receipt.GitName):
-				mutex.Lock()
-				r.hidden = append(r.hidden, path)
-				mutex.Unlock()
-			case node.Type == receipt.Folder && globs.LeadsInto(path):
-				v.Enter(node.Name, visit)
-			}
-		}
-	}
-	source.Walk(root, receipt.RootPath, visit, failed)
 	if slices.Contains(r.hidden, receipt.GitName) {
 		r.action.GitFolder = ""
 	}
-	return problem
+	return nil
 }

@@ -51,10 +51,10 @@ func (d *Declaration) HidesIn(folder Path) bool {
 	return d.Hide.Covers(folder) || d.Hide.LeadsInto(folder)
 }
 
-// RestrictsReadsIn reports whether Read or Hide could keep anything in folder from the command.
+// RestrictsReadsIn reports whether Read could leave out anything in folder.
 func (d *Declaration) RestrictsReadsIn(folder Path) bool {
 	// A pattern such as .* matches the root's name, and not all in it.
-	return (len(d.Read) > 0 && (folder == RootPath || !d.Read.Covers(folder))) || d.HidesIn(folder)
+	return len(d.Read) > 0 && (folder == RootPath || !d.Read.Covers(folder))
 }
 
 // AddWrite adds a set or a pattern, as typed after --write.

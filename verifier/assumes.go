@@ -32,7 +32,8 @@ func (r *Report) assumptions() []Assumption {
 		assume(true, "toolchain_caches", "Earlier runs in this project could write to these caches, which are not watched: "+
 			strings.Join(a.Sandbox.Caches, ", ")+".")
 	}
-	assume(a.Mode == receipt.Staged, "outside_folders", "Nobody outside the sandbox made a folder in the root during the run and removed it again.")
+	assume(a.Mode == receipt.Staged, "outside_folders",
+		"Nobody outside the sandbox made a folder in the root, or a hidden file in a new one, and removed it again during the run.")
 	assume(a.Mode == receipt.InPlace, "in_place", "The run was in place, so an effect may be that of another process on the host.")
 	assume(a.Mode == receipt.InPlace && len(a.Redirects) > 0, "redirected_output",
 		"Changes to the files that held bailiff's output are taken to be that output.")

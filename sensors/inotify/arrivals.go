@@ -13,9 +13,35 @@ import (
 func (j *journal) noteArrivals(view source.Folder, upper protocol.Handle, at receipt.Path) {
 	// Whatever the command wrote, even for a moment, left its folder in the upper layer.
 	written := source.Descriptor(j.request.Files[upper].Fd())
-	j.markUnwatched(written, at, receipt.SawLate, func(receipt.Path) bool { return true })
+	for _, path := range j.unwatched(written, at, func(receipt.Path) bool { return true }) {
+		*j.at(path, nil) |= receipt.SawFolder | receipt.SawLate
+	}
 	// A read leaves no trace, so every folder in which one would matter is looked at.
-	j.markUnwatched(view, at, receipt.SawUnwatched, j.request.Action.Declaration.RestrictsReadsIn)
+	for _, path := range j.unwatched(view, at, j.guardsReadsIn) {
+		if j.request.Action.Declaration.RestrictsReadsIn(path) || j.mayHoldHidden(path) {
+			*j.at(path, nil) |= receipt.SawFolder | receipt.SawUnwatched
+		}
+	}
+}
+
+func (j *journal) guardsReadsIn(path receipt.Path) bool {
+	declared := &j.request.Action.Declaration
+	return declared.RestrictsReadsIn(path) || declared.HidesIn(path)
+}
+
+func (j *journal) mayHoldHidden(path receipt.Path) bool {
+	// A command that wrote there may have removed what it read.
+	if j.seen(path).Any(receipt.SawLate) {
+		return true
+	}
+	opened, err := source.Descend(j.locate(path))
+	if err != nil {
+		return true
+	}
+	defer opened.Close()
+	hide := j.request.Action.Declaration.Hide
+	found, err := source.Search(opened, path, hide, hide.Covers)
+	return len(found) > 0 || err != nil
 }
 
 // noteDeparture marks a folder that the command removes, if it came from outside, since no later look can find it.
@@ -30,17 +56,17 @@ func (j *journal) noteDeparture(path receipt.Path) {
 		}
 	}
 	if !j.surveyed[path] {
-		if *j.at(path, nil) |= receipt.SawLate; j.request.Action.Declaration.RestrictsReadsIn(path) {
+		if *j.at(path, nil) |= receipt.SawLate; j.guardsReadsIn(path) {
 			*j.at(path, nil) |= receipt.SawUnwatched
 		}
 	}
 }
 
-// markUnwatched marks the topmost of guide's folders that matter and have no watch,
+// unwatched returns the topmost of guide's folders that matter and have no watch,
 // or have one under the name from which someone else moved them. guide lies at path.
-func (j *journal) markUnwatched(guide source.Folder, path receipt.Path, mark receipt.Seen, matters func(receipt.Path) bool) {
+func (j *journal) unwatched(guide source.Folder, path receipt.Path, matters func(receipt.Path) bool) (found []receipt.Path) {
 	if !matters(path) {
-		return
+		return nil
 	}
 	var mutex sync.Mutex
 	var visit func(v *source.Visit)
@@ -60,10 +86,11 @@ func (j *journal) markUnwatched(guide source.Folder, path receipt.Path, mark rec
 		case watched.original || !watched.listed:
 			mutex.Lock()
 			defer mutex.Unlock()
-			*j.at(v.Path, nil) |= receipt.SawFolder | mark
+			found = append(found, v.Path)
 		}
 	}
 	source.Walk(guide, path, visit, j.watcher.fail)
+	return found
 }
 
 func (j *journal) watchAt(path receipt.Path) (*folder, error) {

@@ -64,9 +64,10 @@ func TestFoldersThatArriveFromOutside(t *testing.T) {
 		{receipt.Declaration{}, "cat new/f", ""},
 		{receipt.Declaration{}, "touch new/inner/g; rm new/inner/g; : > src/deep/new/g", "new:folder,late src/deep/new:folder,late"},
 		{receipt.Declaration{Hide: receipt.Globs{"new/f"}}, "rm -r new src/deep/b; rmdir src/deep/new src/deep", "new:delete,folder,late,unwatched src/deep:delete,folder src/deep/b:delete src/deep/new:delete,folder,late"},
+		{receipt.Declaration{Hide: receipt.Globs{"new/f"}}, "rm new/f", "new:folder,late,unwatched"},
 		{receipt.Declaration{Read: receipt.Globs{"src"}}, "true", "new:folder,unwatched"},
 		{receipt.Declaration{Read: receipt.Globs{".*"}}, ": > new/g", "new:folder,late,unwatched src/deep/new:folder,unwatched"},
-		{receipt.Declaration{Hide: receipt.Globs{"src/**/*.pem"}}, "mkdir src/own", "src/deep/new:folder,unwatched src/own:create,present,fresh,folder,late"},
+		{receipt.Declaration{Hide: receipt.Globs{"**/f"}}, "mkdir src/own", "new:folder,unwatched src/own:create,present,fresh,folder,late"},
 	} {
 		b := testbed.New(t, receipt.Staged, project)
 		b.Request.Action.Declaration = c.declared

@@ -64,7 +64,7 @@ func (p printer) fate(r *verifier.Report) (label string, colour cli.Colour, rema
 	case receipt.Conflicted:
 		return "conflict", cli.Red, untouched + ", since it changed during the run"
 	case receipt.LandingFailed:
-		return "not landed", cli.Red, "; landing failed, and the changes are kept"
+		return "not landed", cli.Red, "; landing failed"
 	}
 	return "withheld", cli.Yellow, untouched
 }
