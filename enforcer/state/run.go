@@ -60,14 +60,23 @@ func (f Folder) claim(area string, id receipt.RunID, mode LockMode) (*Run, error
 		return nil, err
 	}
 	if err = LockFile(lock, mode); err == nil {
-		// The previous holder may have moved or removed it.
-		_, err = os.Lstat(path)
+		err = stillAt(lock, path)
 	}
 	if err != nil {
 		lock.Close()
 		return nil, err
 	}
 	return &Run{ID: id, State: f, lock: lock}, nil
+}
+
+// stillAt gives fs.ErrNotExist if the previous holder moved or removed the folder, even if Begin has since made another at path.
+func stillAt(folder *os.File, path string) error {
+	opened, errOpened := folder.Stat()
+	named, errNamed := os.Lstat(path)
+	if err := errors.Join(errOpened, errNamed); err != nil || os.SameFile(opened, named) {
+		return err
+	}
+	return fs.ErrNotExist
 }
 
 // Path names something in the run's folder.

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -119,6 +120,39 @@ func TestRecoveryNeverTakesANewRunsFolder(t *testing.T) {
 		}
 		run.Abandon()
 	}
+}
+
+func TestALockOnARemovedFolderDoesNotClaimItsSuccessor(t *testing.T) {
+	f, id := Folder(t.TempDir()), receipt.NewRunID(0, receipt.Nonce{})
+	first, err := f.Begin(id)
+	check(t, err)
+	claimed := make(chan error)
+	go func() {
+		_, err := f.claim(stagingName, id, Exclusive)
+		claimed <- err
+	}()
+	for timesOpen(first.lock) < 2 {
+		runtime.Gosched()
+	}
+	check(t, os.Remove(first.Path()))
+	second, err := f.Begin(id)
+	check(t, err)
+	defer second.Release()
+	if first.Release(); !errors.Is(<-claimed, fs.ErrNotExist) {
+		t.Error("two processes hold one run's folder")
+	}
+}
+
+// timesOpen counts this process's descriptors of file.
+func timesOpen(file *os.File) (count int) {
+	own, _ := file.Stat()
+	descriptors, _ := filepath.Glob("/proc/self/fd/*")
+	for _, descriptor := range descriptors {
+		if info, err := os.Stat(descriptor); err == nil && os.SameFile(info, own) {
+			count++
+		}
+	}
+	return count
 }
 
 func TestLeftovers(t *testing.T) {
