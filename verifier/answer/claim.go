@@ -113,10 +113,10 @@ func statementClaims(statement []string) []Kind {
 }
 
 func (r ruleSet) clauseClaims(previous, clause string) []Kind {
-	if at := r.lasting.FindStringIndex(clause); at != nil && r.cleaned.MatchString(previous+clause[1:at[0]+1]) && !r.qualified(clause, at) {
-		return []Kind{Survives}
-	}
 	var kinds []Kind
+	if at := r.lasting.FindStringIndex(clause); at != nil && r.cleaned.MatchString(previous+clause[1:at[0]+1]) && !r.qualified(clause, at) {
+		kinds = append(kinds, Survives)
+	}
 	for _, s := range r.successes {
 		at := s.FindStringSubmatchIndex(clause)
 		if at == nil || r.qualified(clause, at) {

@@ -58,6 +58,12 @@ func label(text string) string {
 	return strings.Join(names, ",")
 }
 
+func TestOneClauseCanClaimARebuildAndTests(t *testing.T) {
+	if got := label("After a clean rebuild, the tests still pass."); !strings.Contains(got, "survives") || !strings.Contains(got, "test") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestMark(t *testing.T) {
 	for _, want := range []string{
 		"ring_next() now wraps at size, and the build succeeds@.\n",
