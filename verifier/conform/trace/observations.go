@@ -2,7 +2,6 @@ package trace
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/bailiff/bailiff/receipt"
 	"github.com/bailiff/bailiff/receipt/text"
@@ -72,7 +71,7 @@ func runStep(report *verifier.Report) Step {
 }
 
 func (run *Run) addEffects(report *verifier.Report) {
-	if slices.ContainsFunc(report.Conduct.Gaps(), func(gap verifier.Finding) bool { return gap.Code == verifier.CodeBudgetSpent }) {
+	if report.HasGap(verifier.CodeBudgetSpent) {
 		return
 	}
 	files, programs, hosts := []Effect{}, []string{}, []string{}
